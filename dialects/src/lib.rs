@@ -1,0 +1,3 @@
+//! The IR of deeploy-opt.
+
+pub mod ir;

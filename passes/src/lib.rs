@@ -1,0 +1,1 @@
+//! The passes of deeploy-opt.

@@ -1,0 +1,1 @@
+//! Compiles neural networks into static-memory C.
