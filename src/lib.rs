@@ -1,1 +1,4 @@
 //! Compiles neural networks into static-memory C.
+
+pub mod run;
+pub mod runtime;
