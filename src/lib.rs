@@ -1,4 +1,5 @@
 //! Compiles neural networks into static-memory C.
 
+pub mod arrays;
 pub mod run;
 pub mod runtime;

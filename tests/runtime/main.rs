@@ -2,6 +2,7 @@
 
 mod instructions;
 mod ports;
+mod runners;
 
 use deeploy_dialects::ir::{Dense, Element};
 use deeploy_opt::run::{Backend, Chip, Options, Outcome, Program, RunError, execute};
@@ -107,6 +108,10 @@ fn main() {
     for setup in [Setup::emulated(), sanitized, Setup::gvsoc()] {
         trials.push(setup.trial("instructions", instructions::check));
         trials.extend(ports::features(&setup));
+    }
+    for setup in [Setup::new("host", Backend::Host, &[]), Setup::gvsoc()] {
+        trials.push(setup.trial("state_carries_over", runners::state_carries_over));
+        trials.push(setup.trial("two_networks_link", runners::two_networks_link));
     }
     libtest_mimic::run(&Arguments::from_args(), trials).exit();
 }
