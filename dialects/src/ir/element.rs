@@ -93,10 +93,13 @@ impl Element {
         Self::INTEGERS.into_iter().find(|element| element.holds(min, max)).unwrap_or(Self::I64)
     }
 
-    /// Converts a value to this type. Integers wrap; a float is first truncated, saturating
-    /// at 64 bits, with NaN as 0. Anything but zero is a true `Bool`.
+    /// Converts a value to this type. Between integers it wraps. A float is truncated and
+    /// saturates, with NaN as 0. Anything but zero is a true `Bool`.
     pub fn convert(self, value: Scalar) -> Scalar {
-        let integer = value.as_int();
+        let integer = match (value, self.limits()) {
+            (Scalar::Float(_), Some((least, greatest))) => value.as_int().clamp(least, greatest),
+            _ => value.as_int(),
+        };
         Scalar::Int(match self {
             Self::F32 => return Scalar::Float(value.as_float()),
             Self::Bool => i64::from(value.as_float() != 0.0),
