@@ -27,7 +27,7 @@ pub const HARNESS: &[File] =
     embed!["harness/harness.h", "harness/main.c", "harness/host.c", "harness/cluster.c"];
 
 /// What provides fork, barrier and DMA to generated PULP code.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Port {
     /// The chip, with no SDK. Compiled for anything but RISC-V, the same file is emulated.
     BareMetal,
