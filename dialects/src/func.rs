@@ -27,6 +27,11 @@ op! {
     syntax: Syntax::Custom(read_function, write_function);
     @verify(op, ctx) {
         verify_function(op.op(), ctx)?;
+        let listed: Option<Option<Vec<Attr>>> = op.attr(ctx, STATE);
+        ensure!(
+            listed.is_some_and(|list| list.iter().flatten().all(|it| matches!(it, Attr::Dense(_)))),
+            "needs '{STATE}' to be a list of dense elements"
+        );
         let state = op.state(ctx).into_iter().map(|initial| TensorType::of(&initial).handle(ctx));
         let (state, signature) = (state.collect::<Vec<_>>(), signature_of(op.body(ctx), ctx));
         ensure!(
