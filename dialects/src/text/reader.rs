@@ -24,6 +24,9 @@ use crate::ir::{Attrs, Draft, FunctionType, OpSpec, Syntax, all_ops, find_op, na
 /// How deep regions, attributes and types may nest.
 pub const MAX_NESTING: usize = 100;
 
+/// How many uses of aliases one alias may expand to. Each level could double their number.
+const MAX_ALIAS_USES: usize = 1000;
+
 const SESSION: Identifier = Identifier::new("mlir_reader");
 
 /// What outlives one op's parser. It travels in the stream's auxiliary data.
@@ -33,11 +36,20 @@ struct Session {
     scopes: Vec<(FxHashMap<String, Vec<Value>>, bool)>,
     /// The dialect of each open region, whose ops may leave out its name.
     dialects: Vec<&'static str>,
-    aliases: FxHashMap<String, Attr>,
+    aliases: FxHashMap<String, (Attr, Expansion)>,
+    /// That of the text since the start of the latest alias's definition.
+    expansion: Expansion,
     /// MLIR prints the aliases of locations last, so names are resolved at the end.
     location_aliases: FxHashMap<String, NodeName>,
     located: Vec<(OpPtr, NodeName)>,
     depth: usize,
+}
+
+/// The extent of some text, were its aliases written out.
+#[derive(Clone, Copy, Default)]
+struct Expansion {
+    depth: usize,
+    alias_uses: usize,
 }
 
 /// What we keep of a location.
@@ -117,18 +129,29 @@ impl<'s, 'a> Reader<'s, 'a> {
     }
 
     pub(super) fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        if self.session.borrow().depth == MAX_NESTING {
-            return Err(self.error(format!("nesting is past the limit of {MAX_NESTING} levels")));
-        }
+        self.reach(1)?;
         self.session.borrow_mut().depth += 1;
         let result = read(self);
         self.session.borrow_mut().depth -= 1;
         result
     }
 
-    pub(super) fn alias(&self, name: &str) -> Result<Attr> {
+    /// Checks that the text may nest `levels` deeper than here.
+    fn reach(&mut self, levels: usize) -> Result<()> {
+        let depth = self.session.borrow().depth + levels;
+        if depth > MAX_NESTING {
+            return Err(self.error(format!("nesting is past the limit of {MAX_NESTING} levels")));
+        }
+        let expansion = &mut self.session.borrow_mut().expansion;
+        expansion.depth = expansion.depth.max(depth);
+        Ok(())
+    }
+
+    pub(super) fn alias(&mut self, name: &str) -> Result<Attr> {
         let alias = self.session.borrow().aliases.get(name).cloned();
-        Ok(alias.ok_or_else(|| format!("the alias {name} is not defined"))?)
+        let (value, expansion) = alias.ok_or_else(|| format!("the alias {name} is not defined"))?;
+        self.session.borrow_mut().expansion.alias_uses += 1 + expansion.alias_uses;
+        self.reach(expansion.depth).map(|()| value)
     }
 
     fn file(&mut self) -> Result<ModuleOp> {
@@ -152,13 +175,21 @@ impl<'s, 'a> Reader<'s, 'a> {
     }
 
     fn alias_definition(&mut self, sigil: &str) -> Result<()> {
+        let start = self.location();
         let name = format!("{sigil}{}", self.suffix(sigil)?);
         self.expect("=")?;
         if let Some(location) = self.optional_location()? {
             self.session.borrow_mut().location_aliases.insert(name, location);
         } else {
+            self.session.borrow_mut().expansion = Expansion::default();
             let value = if sigil == "!" { Attr::Type(self.ty()?) } else { self.attr()? };
-            self.session.borrow_mut().aliases.insert(name, value);
+            let Session { aliases, expansion, .. } = &mut *self.session.borrow_mut();
+            if expansion.alias_uses > MAX_ALIAS_USES {
+                let reason =
+                    format!("{name} is past the limit of {MAX_ALIAS_USES} uses of aliases");
+                return Err(Error::new(reason).at(&start));
+            }
+            aliases.insert(name, (value, *expansion));
         }
         Ok(())
     }
