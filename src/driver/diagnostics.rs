@@ -31,7 +31,7 @@ fn render_one(diagnostic: &Diagnostic, input: Option<&Input>) -> String {
         None => headline.into(),
     };
     let mut group = Group::with_title(Level::ERROR.primary_title(title));
-    if let Some(input) = input {
+    if let Some(input) = input.filter(|_| !location.is_unknown()) {
         group = match input.text.as_deref().zip(position(location)) {
             Some((text, position)) => group.element(quote(text, position).path(&input.name)),
             None => group.element(Origin::path(&input.name)),

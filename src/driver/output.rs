@@ -41,6 +41,7 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
         Err(_) => (std::path::absolute(path)?, Permissions::from_mode(0o666)),
     };
     let folder = path.parent().unwrap_or(&path);
+    fs::metadata(folder)?;
     // Only the kind is kept, because the message names the temporary file.
     let file = tempfile::Builder::new().permissions(permissions).tempfile_in(folder);
     let mut file = file.map_err(|error| error.kind())?;
