@@ -6,11 +6,14 @@
 
 pub mod arith;
 pub mod builtin;
+pub mod emitc;
 pub mod func;
 pub mod ir;
+pub mod kernel;
 pub mod math;
 pub mod nn;
 pub mod scf;
 pub mod shape;
 pub mod tensor;
 pub mod text;
+pub mod xpulp;

@@ -17,6 +17,9 @@ use crate::text::{Format, Reader, Writer};
 /// The outcome of a check: the rule that is broken, if any.
 pub type Verdict<T = ()> = std::result::Result<T, String>;
 
+/// What pliron needs to create an op of one Rust type.
+type ConcreteOp = (fn(OpPtr) -> OpObj, std::any::TypeId);
+
 /// How many results an op has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs)]
@@ -93,7 +96,7 @@ pub struct OpSpec {
     /// The result's type, where the custom form does not spell it.
     pub result_type: Option<fn(&Context, &Draft) -> Option<TypeHandle>>,
     #[doc(hidden)]
-    pub info: fn() -> (fn(OpPtr) -> OpObj, std::any::TypeId),
+    pub info: fn() -> ConcreteOp,
     #[doc(hidden)]
     pub parse: for<'a> fn(&mut StateStream<'a>) -> ParseResult<'a, OpObj>,
     #[doc(hidden)]

@@ -291,6 +291,6 @@ impl TypeExt for TypeHandle {
     }
 
     fn text(self, ctx: &Context) -> impl fmt::Display {
-        fmt::from_fn(move |f| write!(f, "{}", (&*self.deref(ctx)).disp(ctx)))
+        fmt::from_fn(move |f| write!(f, "{}", self.deref(ctx).disp(ctx)))
     }
 }

@@ -94,8 +94,12 @@ impl LoopNest {
     }
 
     /// The nest of the value that a block yields. Its operands are the block's arguments.
-    pub fn of_block(ctx: &Context, block: Block) -> Verdict<Self> {
-        NestBuilder::describe(ctx, block.arguments(ctx), block.yielded(ctx)[0], &|_| None)
+    pub fn of_block(
+        ctx: &Context,
+        block: Block,
+        ranges: &dyn Fn(Value) -> Option<Range>,
+    ) -> Verdict<Self> {
+        NestBuilder::describe(ctx, block.arguments(ctx), block.yielded(ctx)[0], ranges)
     }
 
     /// The number of the result's axes.
@@ -248,7 +252,8 @@ impl<'a> NestBuilder<'a> {
         )
     }
 
-    fn as_constant(&self, id: Id) -> Option<Scalar> {
+    /// The value of a node that is a number.
+    pub fn as_constant(&self, id: Id) -> Option<Scalar> {
         match self.nest.node(id) {
             Node::Constant(value) => Some(*value),
             _ => None,
@@ -272,6 +277,24 @@ impl<'a> NestBuilder<'a> {
     pub fn apply_to(&mut self, function: Function, left: Id, right: impl Into<Scalar>) -> Id {
         let right = self.constant(right);
         self.apply(function, &[left, right])
+    }
+
+    /// `(value * multiplier + addend) >> shift`, with a constant multiplier's factors of two
+    /// cancelled, which keeps the product narrow.
+    pub fn scale(&mut self, value: Id, multiplier: Id, addend: Id, shift: Id) -> Id {
+        let constant = |id| self.as_constant(id).map(Scalar::as_int);
+        let twos = match (constant(multiplier), constant(shift)) {
+            (Some(multiplier), Some(shift @ 0..=63)) => {
+                shift.min(multiplier.trailing_zeros().into())
+            }
+            _ => 0,
+        };
+        let [multiplier, addend] =
+            [multiplier, addend].map(|id| self.apply_to(Function::Shr, id, twos));
+        let shift = self.apply_to(Function::Sub, shift, twos);
+        let product = self.apply(Function::Mul, &[value, multiplier]);
+        let sum = self.apply(Function::Add, &[product, addend]);
+        self.apply(Function::Shr, &[sum, shift])
     }
 
     /// A node held within `min..=max`.

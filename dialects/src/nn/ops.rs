@@ -92,20 +92,18 @@ impl Computation for RescaleOp {
     }
 
     fn element_at(&self, nest: &mut NestBuilder<'_>, at: &[Id]) -> Id {
-        use Function::{Add, And, Less, Min, Mul, Select, Shl, Shr, Sub};
+        use Function::{Add, And, Less, Min, Select, Shl, Shr, Sub};
         let ctx = nest.ctx;
         let read = self.operands(ctx).into_iter().map(|operand| nest.read_broadcast(operand, at));
         let (input, multiplier, offset, shift) = read.collect_tuple().expect("four operands");
         let [zero, one] = [0, 1].map(|value| nest.constant(value));
-        let product = nest.apply(Mul, &[input, multiplier]);
         let unit = nest.apply(Shl, &[one, shift]);
         let half = nest.apply(Shr, &[unit, one]);
         let nudge = match self.rounding(ctx) {
             Rounding::Floor => zero,
             Rounding::HalfUp => half,
             Rounding::HalfEven => {
-                let exact = nest.apply(Add, &[product, offset]);
-                let floor = nest.apply(Shr, &[exact, shift]);
+                let floor = nest.scale(input, multiplier, offset, shift);
                 let is_odd = nest.apply(And, &[floor, one]);
                 let is_even = nest.apply(Sub, &[one, is_odd]);
                 let withheld = nest.apply(Min, &[is_even, half]);
@@ -122,8 +120,7 @@ impl Computation for RescaleOp {
             }
         };
         let addend = nest.apply(Add, &[offset, nudge]);
-        let sum = nest.apply(Add, &[product, addend]);
-        let scaled = nest.apply(Shr, &[sum, shift]);
+        let scaled = nest.scale(input, multiplier, addend, shift);
         let centred = nest.apply_to(Add, scaled, self.zero_point(ctx));
         nest.clamp(centred, self.min(ctx), self.max(ctx))
     }
@@ -290,7 +287,7 @@ pub(crate) fn check_body(ctx: &Context, body: Block) -> Verdict<TensorType> {
     for value in body.arguments(ctx).into_iter().chain(yielded) {
         super::computation::canonical(ctx, value)?;
     }
-    Ok(LoopNest::of_block(ctx, body)?.result_type)
+    Ok(LoopNest::of_block(ctx, body, &|_| None)?.result_type)
 }
 
 #[op_interface_impl]
