@@ -1,6 +1,7 @@
 //! From a module to C.
 
 use deeploy_dialects::builtin::ModuleOp;
+use deeploy_dialects::emitc;
 use deeploy_dialects::ir::prelude::*;
 use deeploy_passes::pipeline;
 use deeploy_passes::target::Target;
@@ -37,6 +38,5 @@ pub fn lower(ctx: &mut Context, module: ModuleOp, target: &Target) -> Result<()>
 
 /// A [lowered](lower) module as one self-contained C file.
 pub fn to_c(ctx: &Context, module: ModuleOp, port: Port) -> Result<String> {
-    let c: Result<String> = Err(module.error(ctx, "is not lowered to emitc"));
-    Ok(runtime::self_contained(&c?, port))
+    Ok(runtime::self_contained(&emitc::to_c(ctx, module)?, port))
 }
