@@ -16,8 +16,9 @@ fn describe_op(op: &OpSpec) -> String {
     let operands = op.operands.iter().map(|name| format!("`{name}`"));
     let operands = operands.chain(op.variadic.map(|name| format!("`{name}`..."))).join(", ");
     let attribute = |attribute: &AttrSpec| {
+        let optional = if attribute.is_optional() { ", optional" } else { "" };
         let expected = (attribute.expected)().replace('<', "\\<");
-        format!("`{}` ({expected})", attribute.name)
+        format!("`{}` ({expected}{optional})", attribute.name)
     };
     let syntax = match op.syntax {
         Syntax::Format(format) => format!("`{} {format}`", op.name),

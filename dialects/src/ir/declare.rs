@@ -64,6 +64,11 @@ impl AttrSpec {
             write_bare: T::write_bare,
         }
     }
+
+    /// Whether an op may leave it out.
+    pub fn is_optional(&self) -> bool {
+        (self.accepts)(None)
+    }
 }
 
 /// Everything that is declared about an op.
