@@ -1,13 +1,17 @@
 //! The file that a program is given: MLIR text, or a model to import.
 
 use std::io::{self, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::{fs, mem};
 
 use deeploy_dialects::builtin::ModuleOp;
 use deeploy_dialects::ir::prelude::*;
 use deeploy_dialects::ir::verify;
 use deeploy_dialects::text::read_module;
+
+use super::diagnostics::note;
+use super::options::ImportOptions;
+use crate::import::{self, Format};
 
 /// The line between two parts of a file under `--split-input-file`.
 pub const SPLIT_MARKER: &str = "// -----";
@@ -19,6 +23,7 @@ pub struct Input {
     pub name: String,
     /// Its text, unless it is a model.
     pub text: Option<String>,
+    path: PathBuf,
 }
 
 impl Input {
@@ -26,6 +31,9 @@ impl Input {
     pub fn open(path: &Path) -> Result<Self> {
         let is_stdin = path == Path::new("-");
         let name = if is_stdin { "<stdin>".into() } else { path.display().to_string() };
+        if Format::of_path(path).is_some() {
+            return Ok(Self { name, text: None, path: path.into() });
+        }
         let bytes = if is_stdin { read_stdin() } else { fs::read(path) };
         let bytes = bytes.map_err(|error| format!("cannot read {name}: {error}"))?;
         let text = str::from_utf8(&bytes).map_err(|error| {
@@ -34,7 +42,7 @@ impl Input {
                 "save text as UTF-8, and give a model the extension of its format, such as .onnx",
             )
         })?;
-        Ok(Self { name, text: Some(text.trim_start_matches('\u{feff}').into()) })
+        Ok(Self { name, text: Some(text.trim_start_matches('\u{feff}').into()), path: path.into() })
     }
 
     /// The parts between [`SPLIT_MARKER`]s. Empty lines stand for what comes before each, so
@@ -50,12 +58,27 @@ impl Input {
             }
         }
         parts.push(part);
-        let input = |text| Self { name: self.name.clone(), text: Some(text) };
+        let input =
+            |text| Self { name: self.name.clone(), text: Some(text), path: self.path.clone() };
         parts.into_iter().map(input).collect()
     }
 
-    /// The verified module.
-    pub fn load(&self, ctx: &mut Context) -> Result<ModuleOp> {
+    /// The verified module. `array_shapes` are those of the network's inputs, if they are known.
+    pub fn load(
+        &self,
+        ctx: &mut Context,
+        options: &ImportOptions,
+        array_shapes: Vec<Vec<i64>>,
+    ) -> Result<ModuleOp> {
+        if let Some(format) = Format::of_path(&self.path) {
+            let imported =
+                import::import(ctx, format, &self.path, &options.resolve(array_shapes)?)?;
+            imported.notes.iter().for_each(|message| note(message));
+            return Ok(imported.module);
+        }
+        if *options != ImportOptions::default() {
+            note("MLIR text has its types and sizes, so the options for models are ignored");
+        }
         let module = read_module(ctx, self.text.as_deref().unwrap_or_default())?;
         verify(ctx, module.op()).map(|()| module)
     }

@@ -1,6 +1,7 @@
 //! The options that both programs take.
 
 use std::fs;
+use std::path::PathBuf;
 
 use clap::Args;
 use deeploy_dialects::builtin::ModuleOp;
@@ -9,12 +10,17 @@ use deeploy_passes::network;
 use deeploy_passes::target::Target;
 use itertools::Itertools;
 
+use super::samples;
+use crate::{arrays, import};
+
 /// How to read a network, and what to compile it for.
 #[derive(Args)]
 pub struct Shared {
     /// The prefix of every public name in the C [default: network]
     #[arg(long, value_name = "PREFIX")]
     name: Option<String>,
+    #[command(flatten)]
+    pub import: ImportOptions,
     #[command(flatten)]
     pub target: TargetOptions,
 }
@@ -26,6 +32,55 @@ impl Shared {
         module.set_attr(ctx, network::PREFIX, name.clone());
         network::prefix(ctx, module).map(drop)
     }
+}
+
+/// What a model's file leaves open.
+#[derive(Args, Default, PartialEq)]
+#[command(next_help_heading = "Models")]
+pub struct ImportOptions {
+    /// Fix a symbolic dimension or a scalar input; an unnamed dimension is INPUT:AXIS
+    #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
+    set: Vec<(String, String)>,
+    /// Give the type, such as u8 or i16, of an input that Deeploy declares as float
+    #[arg(long, value_name = "NAME=TYPE", value_parser = typed_name)]
+    input_type: Vec<(String, Element)>,
+    /// Take those types from the values of sample inputs
+    #[arg(long, value_name = "FILE.npz")]
+    pub types_from: Option<PathBuf>,
+}
+
+impl ImportOptions {
+    /// The importer's options, with the samples read.
+    pub fn resolve(&self, array_shapes: Vec<Vec<i64>>) -> Result<import::Options> {
+        let samples =
+            self.types_from.as_deref().map(samples::read).transpose()?.unwrap_or_default();
+        Ok(import::Options {
+            set: self.set.clone(),
+            input_types: self.input_type.clone(),
+            types_from: samples.iter().map(arrays::infer_element).collect(),
+            array_shapes,
+        })
+    }
+}
+
+/// A name in a model may hold `=`, and a value may not.
+fn assignment(text: &str) -> Verdict<(String, String)> {
+    let (name, value) = text.rsplit_once('=').ok_or("it has no '='")?;
+    Ok((name.into(), value.into()))
+}
+
+/// Takes the spellings of MLIR, Rust, NumPy and C: `ui8`, `u8`, `uint8` and `uint8_t`.
+fn typed_name(text: &str) -> Verdict<(String, Element)> {
+    let (name, spelling) = assignment(text)?;
+    let short = spelling.trim_end_matches("_t").replace("int", "i").replace("float", "f");
+    let mlir = match short.as_str() {
+        "f" => "f32".into(),
+        "bool" => "i1".into(),
+        _ if short.starts_with('u') && !short.starts_with("ui") => short.replacen('u', "ui", 1),
+        _ => short,
+    };
+    let unknown = |_| "the types are u8, i8, u16, i16, u32, i32, i64, f32 and bool";
+    Ok((name, mlir.parse().map_err(unknown)?))
 }
 
 /// A target, and changes to it.
@@ -89,4 +144,26 @@ fn read_target(path: &str) -> Result<Target> {
             .remedy(format!("name a TOML file, or one of {names}"))
     })?;
     Ok(Target::from_toml(&text).map_err(|error| format!("in the target {path}: {error}"))?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn types_have_many_spellings() {
+        let cases = [
+            ("u8 ui8 uint8 uint8_t", Element::U8),
+            ("i16 int16 int16_t", Element::I16),
+            ("f32 float float32 float32_t", Element::F32),
+            ("bool i1", Element::Bool),
+        ];
+        for (spellings, element) in cases {
+            for spelling in spellings.split(' ') {
+                assert_eq!(typed_name(&format!("a=b={spelling}")), Ok(("a=b".into(), element)));
+            }
+        }
+        assert!(typed_name("x=float64").is_err());
+        assert!(typed_name("u8").is_err());
+    }
 }

@@ -80,6 +80,7 @@ impl Arguments {
                 self.inputs = file("inputs.npz");
                 self.expect = self.expect.or(file("outputs.npz"));
             }
+            self.shared.import.types_from = self.shared.import.types_from.or(file("inputs.npz"));
             self.model.push("network.onnx");
         }
         self
@@ -91,7 +92,7 @@ impl Arguments {
         let expected = self.expect.as_deref().map(samples::read).transpose()?;
 
         let ctx = &mut Context::new();
-        let (module, signature) = self.load(ctx, &input).map_err(|it| input.refuse(it))?;
+        let (module, signature) = self.load(ctx, &input, &arrays).map_err(|it| input.refuse(it))?;
         let target = self.target(ctx, module).map_err(|error| input.refuse(error))?;
         let calls = samples::calls(&arrays, &signature.inputs, self.steps)?;
         let options = run::Options { keep: self.keep.clone(), ..run::Options::default() };
@@ -103,8 +104,14 @@ impl Arguments {
         self.report(&evaluation, &signature.outputs, expected.as_deref())
     }
 
-    fn load(&self, ctx: &mut Context, input: &Input) -> Result<(ModuleOp, Signature)> {
-        let module = input.load(ctx)?;
+    fn load(
+        &self,
+        ctx: &mut Context,
+        input: &Input,
+        arrays: &[Array],
+    ) -> Result<(ModuleOp, Signature)> {
+        let shape = |array: &Array| array.shape().iter().skip(self.steps.into()).copied().collect();
+        let module = input.load(ctx, &self.shared.import, arrays.iter().map(shape).collect())?;
         self.shared.apply_name(ctx, module)?;
         Ok((module, Signature::of(ctx, module)?))
     }

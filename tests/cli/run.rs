@@ -126,3 +126,27 @@ fn a_missing_tool_says_what_to_install() {
         error: 'riscv64-unknown-elf-gcc' is not on PATH; install it with picolibc (on Debian: gcc-riscv64-unknown-elf and picolibc-riscv64-unknown-elf)
     "#]].assert_eq(str::from_utf8(&output.stderr).unwrap());
 }
+
+#[test]
+fn a_case_folder_needs_no_flag_and_its_ir_runs_alike() {
+    let folder = Folder::new();
+    let digits = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/digits");
+    std::os::unix::fs::symlink(digits, folder.path("case")).unwrap();
+    folder.check("deeploy-run case --on interpreter", 0, expect![[r#"
+        outputs match: 10 of 10 values
+    "#]]);
+    let passes = "--canonicalize --narrow-types --fuse";
+    folder.run(
+        &format!("deeploy-opt case/network.onnx --input-type image=u8 {passes} -o net.mlir"),
+        0,
+    );
+    let samples = "--steps --inputs case/samples_inputs.npz --expect case/samples_outputs.npz";
+    folder.check(&format!("deeploy-run net.mlir --on interpreter {samples}"), 0, expect![[r#"
+        outputs match: 320 of 320 values
+    "#]]);
+    folder.check("deeploy-opt case/network.onnx", 1, expect![[r#"
+        error: node "conv_requant": RequantShift: works on integers, but "conv_out" holds floats
+        --> case/network.onnx
+         = help: Deeploy's graphs declare integers as floats: give the inputs' real types with --types-from inputs.npz or --input-type NAME=i8
+    "#]]);
+}
