@@ -132,18 +132,26 @@ fn a_case_folder_needs_no_flag_and_its_ir_runs_alike() {
     let folder = Folder::new();
     let digits = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/digits");
     std::os::unix::fs::symlink(digits, folder.path("case")).unwrap();
-    folder.check("deeploy-run case --on interpreter", 0, expect![[r#"
+    folder.check(
+        "deeploy-run case --on interpreter",
+        0,
+        expect![[r#"
         outputs match: 10 of 10 values
-    "#]]);
+    "#]],
+    );
     let passes = "--canonicalize --narrow-types --fuse";
     folder.run(
         &format!("deeploy-opt case/network.onnx --input-type image=u8 {passes} -o net.mlir"),
         0,
     );
     let samples = "--steps --inputs case/samples_inputs.npz --expect case/samples_outputs.npz";
-    folder.check(&format!("deeploy-run net.mlir --on interpreter {samples}"), 0, expect![[r#"
+    folder.check(
+        &format!("deeploy-run net.mlir --on interpreter {samples}"),
+        0,
+        expect![[r#"
         outputs match: 320 of 320 values
-    "#]]);
+    "#]],
+    );
     folder.check("deeploy-opt case/network.onnx", 1, expect![[r#"
         error: node "conv_requant": RequantShift: works on integers, but "conv_out" holds floats
         --> case/network.onnx
