@@ -14,6 +14,7 @@ mod function;
 mod nest;
 mod ops;
 mod range;
+mod scatter;
 mod windows;
 
 pub use affine::{Affine, Term};
@@ -22,4 +23,5 @@ pub use function::Function;
 pub use nest::{Id, LoopNest, NestBuilder, Node, Reduction};
 pub use ops::*;
 pub use range::Range;
+pub use scatter::ScatterOp;
 pub use windows::{ConvOp, PoolOp, Window};

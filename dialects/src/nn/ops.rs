@@ -13,13 +13,13 @@ fn common_shape(ctx: &Context, op: impl OpExt) -> Verdict<Vec<i64>> {
     broadcast_shape(operand_types(ctx, op).iter().map(|operand| &operand.shape[..]))
 }
 
-fn check_integers(ctx: &Context, values: &[Value]) -> Verdict {
+pub(super) fn check_integers(ctx: &Context, values: &[Value]) -> Verdict {
     let float =
         values.iter().map(|value| value.tensor(ctx)).find(|tensor| tensor.element.is_float());
     float.map_or(Ok(()), |float| Err(format!("expects integers, not {float}")))
 }
 
-fn check_axis(axis: i64, tensor: &TensorType) -> Verdict<usize> {
+pub(super) fn check_axis(axis: i64, tensor: &TensorType) -> Verdict<usize> {
     ensure!((0..tensor.rank() as i64).contains(&axis), "names axis {axis} of {tensor}");
     Ok(axis as usize)
 }

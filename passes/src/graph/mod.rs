@@ -1,5 +1,16 @@
 //! Builds canonical ops for importers and conversions, and evaluates at once what is known.
 
+mod activations;
+mod axes;
+mod formula;
+mod indexing;
+mod resample;
+mod statistics;
+
+pub use axes::{Border, only_at};
+pub use formula::{Operand, Term};
+pub use statistics::MAX_TOP_K;
+
 use deeploy_dialects::ir::prelude::*;
 use deeploy_dialects::nn::{self, Function, Rounding, Window};
 use deeploy_dialects::tensor::{self, Slice};
