@@ -91,6 +91,19 @@ impl Graph<'_> {
         self.transpose(input, order.iter().map(|&axis| axis as i64).collect())
     }
 
+    /// The input in the shape `split`, with those axes in `order`, in the shape `joined`.
+    pub fn shuffle(
+        &mut self,
+        input: Value,
+        split: &[i64],
+        order: &[usize],
+        joined: &[i64],
+    ) -> Result<Value> {
+        let split = self.reshape(input, split)?;
+        let ordered = self.permute(split, order)?;
+        self.reshape(ordered, joined)
+    }
+
     /// The input with the axis `from` at the position `to`.
     pub fn move_axis(&mut self, input: Value, from: usize, to: usize) -> Result<Value> {
         let mut order = (0..self.rank(input)).filter(|&axis| axis != from).collect_vec();

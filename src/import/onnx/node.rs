@@ -138,6 +138,11 @@ impl Node<'_> {
         self.proto.output.get(position).is_some_and(|name| !name.is_empty())
     }
 
+    /// The rank that the model declares for an output, if it declares one.
+    pub fn declared_rank(&self, position: usize) -> Option<usize> {
+        self.scope.declared_rank(self.proto.output.get(position)?)
+    }
+
     /// The type of sums and products of `operand`: its own, but 32 bits for Deeploy's integers.
     pub fn sum_element(&self, graph: &Graph<'_>, operand: Value) -> Element {
         if self.is_whole { Element::I32 } else { graph.element(operand) }
@@ -181,4 +186,10 @@ pub fn axes(axes: &[i64], rank: usize) -> Result<Vec<usize>> {
     let axes: Vec<_> = axes.iter().map(|&each| axis(each, rank)).try_collect()?;
     ensure!(axes.iter().all_unique(), "names an axis twice");
     Ok(axes)
+}
+
+/// The sizes of a tensor that must have `N` axes.
+pub fn dims<const N: usize>(graph: &Graph<'_>, value: Value) -> Result<[i64; N]> {
+    let wrong = |_| format!("needs a tensor of rank {N}, not {}", graph.ty(value)).into();
+    graph.shape(value).try_into().map_err(wrong)
 }

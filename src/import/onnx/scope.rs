@@ -26,6 +26,8 @@ use super::{order, tensors, whole};
 pub const MAX_DEPTH: usize = 32;
 /// How many nodes a model may have once its loops are unrolled and its functions inlined.
 pub const MAX_NODES: usize = 200_000;
+/// The attribute in which onnxruntime's training exporter describes any node.
+const COMMENT: &str = "description";
 
 /// What all scopes of a model share.
 pub struct Model<'a> {
@@ -106,6 +108,13 @@ impl<'a> Scope<'a> {
             return Some(attribute);
         }
         self.arguments.iter().find(|(name, _)| *name == attribute.ref_attr_name).map(|it| it.1)
+    }
+
+    /// The rank that the main graph declares for a tensor.
+    pub fn declared_rank(&self, name: &str) -> Option<usize> {
+        let main = self.model.proto.graph.as_ref().filter(|_| self.depth == 0)?;
+        let info = main.output.iter().chain(&main.value_info).find(|info| info.name == name)?;
+        Some(info.r#type.as_ref()?.tensor_type.as_ref()?.shape.as_ref()?.dim.len())
     }
 
     fn find(&self, name: &str) -> Result<Option<Item>> {
@@ -213,7 +222,8 @@ impl<'a> Scope<'a> {
                 .remedy("express it with those in docs/onnx.md, or cut the model before it")
         })?;
         let names = node.attribute.iter().map(|attribute| attribute.name.as_str());
-        let unknown = names.filter(|name| !rule.attributes.contains(name)).collect_vec();
+        let unknown =
+            names.filter(|name| *name != COMMENT && !rule.attributes.contains(name)).collect_vec();
         if unknown.is_empty() {
             return Ok(Operator::Rule(rule));
         }

@@ -1,11 +1,24 @@
 //! The import rules, by family.
 
+mod activations;
+mod attention;
+mod constants;
+mod control;
 mod convolution;
+mod einsum;
 mod elementwise;
+mod indexing;
+mod losses;
 mod matrix;
+mod movement;
+mod normalization;
 mod pooling;
+mod reductions;
 mod requant_shift;
+mod resize;
+mod sequences;
 mod shapes;
+mod signal;
 mod window;
 
 /// The names that nearly every rule needs.
@@ -13,10 +26,10 @@ mod prelude {
     pub use deeploy_dialects::ensure;
     pub use deeploy_dialects::ir::prelude::*;
     pub use deeploy_dialects::nn::Function;
-    pub use deeploy_passes::graph::Graph;
+    pub use deeploy_passes::graph::{Graph, Term};
     pub use itertools::{Itertools, izip};
 
     pub use crate::import::onnx::item::Item;
-    pub use crate::import::onnx::node::{Node, axes, axis};
+    pub use crate::import::onnx::node::{Node, axes, axis, dims};
     pub(in crate::import::onnx) use crate::import::onnx::registry::rules;
 }
