@@ -3,6 +3,7 @@
 use deeploy_dialects::builtin::ModuleOp;
 use deeploy_dialects::func::FuncOp;
 use deeploy_dialects::ir::prelude::*;
+use deeploy_dialects::kernel::ProgramOp;
 use deeploy_dialects::record;
 use itertools::Itertools;
 
@@ -24,6 +25,14 @@ pub fn entry(ctx: &Context, module: ModuleOp) -> Result<FuncOp> {
             .error(ctx, reason)
             .remedy("keep one 'func.func' on tensors, and make any others private")
     })
+}
+
+/// The module's one program, which has taken the function's place.
+pub fn program(ctx: &Context, module: ModuleOp) -> Result<ProgramOp> {
+    let programs = module.members::<ProgramOp>(ctx).into_iter();
+    programs
+        .exactly_one()
+        .map_err(|_| module.error(ctx, "needs one 'kernel.program'").remedy("run --tile first"))
 }
 
 /// The prefix of every public name in the C.

@@ -15,7 +15,21 @@ const STAGE: &str = "kernel.stage";
 const OPTIMIZATION: &[&str] = &["canonicalize", "narrow-types", "fuse"];
 
 /// The passes from canonical ops to `emitc`. Each runs once, and follows the module's target.
-const LOWERING: &[&str] = &[];
+const LOWERING: &[&str] = &[
+    "bind-kernels",
+    "convert-domains",
+    "cancel-relayouts",
+    "bind-copies",
+    "tile",
+    "prefetch",
+    "plan-memory",
+    "fork-cores",
+    "generate-kernels",
+    "allocate-registers",
+    "schedule-instructions",
+    "convert-to-emitc",
+    "form-expressions",
+];
 
 /// A pass's entry in the registry.
 pub struct Pass {

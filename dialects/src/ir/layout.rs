@@ -68,6 +68,25 @@ impl Layout {
             && self.order.iter().filter(long).eq(other.order.iter().filter(long))
     }
 
+    /// The least layout that serves readers of both: the same order and fill, and borders as wide
+    /// as either's. There is none if they differ along the innermost axis, whose size readers
+    /// build into their weights.
+    pub fn merged(&self, other: &Self) -> Option<Self> {
+        let same_border = |&axis: &usize| {
+            (self.low[axis], self.high[axis]) == (other.low[axis], other.high[axis])
+        };
+        let fills_agree = self.fill.zip(other.fill).is_none_or(|(ours, theirs)| ours == theirs);
+        let wider =
+            |ours: &[i64], theirs: &[i64]| izip!(ours, theirs).map(|(a, b)| *a.max(b)).collect();
+        (self.order == other.order && self.order.last().is_none_or(same_border) && fills_agree)
+            .then(|| Self {
+                order: self.order.clone(),
+                low: wider(&self.low, &other.low),
+                high: wider(&self.high, &other.high),
+                fill: self.fill.or(other.fill),
+            })
+    }
+
     pub(super) fn check(&self, rank: usize) -> Verdict {
         ensure!(
             self.order.iter().copied().sorted().eq(0..rank),

@@ -132,6 +132,16 @@ impl LoopNest {
         }
     }
 
+    /// The node to store: the result, short of a last wrap that storing an integer does anyway.
+    pub fn stored(&self) -> Id {
+        let element = self.result_type.element;
+        let wraps = !element.is_float() && element != Element::Bool;
+        match *self.node(self.result) {
+            Node::Convert(to, wide) if wraps && to == element && self.range(wide).is_some() => wide,
+            _ => self.result,
+        }
+    }
+
     /// Whether `at` is the index of the result's element.
     pub fn is_result_index(&self, at: &[Id]) -> bool {
         let own =

@@ -121,7 +121,7 @@ fn is_splat(ctx: &Context, value: Value) -> bool {
 }
 
 /// What `ops` read from outside, other than splats.
-pub(crate) fn outside_operands(ctx: &Context, ops: &[OpPtr]) -> Vec<Value> {
+fn outside_operands(ctx: &Context, ops: &[OpPtr]) -> Vec<Value> {
     let is_inside = |value: &Value| value.defining_op().is_some_and(|op| ops.contains(&op));
     let operands = ops.iter().flat_map(|op| op.operands(ctx)).unique();
     operands.filter(|value| !is_inside(value) && !is_splat(ctx, *value)).collect()
@@ -129,12 +129,7 @@ pub(crate) fn outside_operands(ctx: &Context, ops: &[OpPtr]) -> Vec<Value> {
 
 /// Gives `owner` a body that takes `operands` and yields the result of the last of `ops`.
 /// Any other constant that they use is copied in.
-pub(crate) fn fill_body(
-    builder: &mut Builder<'_>,
-    owner: OpPtr,
-    operands: &[Value],
-    ops: &[OpPtr],
-) {
+fn fill_body(builder: &mut Builder<'_>, owner: OpPtr, operands: &[Value], ops: &[OpPtr]) {
     let types = builder.types(operands);
     let (mut inner, arguments) = builder.enter(owner, 0, &types);
     let mut mapping = IrMapping::new();
@@ -157,12 +152,15 @@ pub(crate) fn fill_body(
     nn::YieldOp::build(&mut inner, result);
 }
 
-fn fuse(ctx: &mut Context, group: &[OpPtr]) {
+/// Replaces the last op of `group` by an `nn.fused` of them all.
+pub(super) fn fuse(ctx: &mut Context, group: &[OpPtr]) -> OpPtr {
     let (root, operands) = (group[group.len() - 1], outside_operands(ctx, group));
     let (ty, location) = (root.result(ctx).ty(ctx), group[0].location(ctx));
     let mut builder = Builder::before(ctx, root);
     builder.location = location;
     let fused = FusedOp::build(&mut builder, &operands, ty);
-    fill_body(&mut builder, fused.defining_op().expect("just built"), &operands, group);
+    let op = fused.defining_op().expect("just built");
+    fill_body(&mut builder, op, &operands, group);
     root.replace(ctx, &[fused]);
+    op
 }

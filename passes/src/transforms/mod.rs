@@ -1,10 +1,16 @@
 //! Passes that rewrite within a dialect.
 
+pub(crate) mod bind_kernels;
+mod cancel_relayouts;
 pub mod canonicalize;
-mod cse;
+pub(crate) mod cse;
+mod fork_cores;
+mod form_expressions;
 mod fuse;
 mod narrow_types;
 mod patterns;
+mod plan_memory;
+mod prefetch;
 
 use deeploy_dialects::ir::prelude::*;
 

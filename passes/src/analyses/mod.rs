@@ -1,0 +1,7 @@
+//! What passes work out about a program, without changing it.
+
+mod lifetimes;
+mod packing;
+
+pub use lifetimes::{Lifetime, lifetimes};
+pub use packing::{Packing, pack};

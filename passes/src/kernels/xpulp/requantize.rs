@@ -1,0 +1,216 @@
+//! The instructions that turn a sum into an output, in the cheapest form that is exact.
+//!
+//! A form is taken only if, for every channel, nothing overflows over the whole range of its
+//! sums; then it equals the [`Line`] by algebra.
+
+use deeploy_dialects::ir::prelude::*;
+use deeploy_dialects::xpulp::Mnemonic;
+use deeploy_dialects::{ensure, keywords, record};
+use itertools::{Itertools, izip};
+
+use super::epilogue::{Epilogue, Line};
+use crate::xpulp::{Assembler, Register};
+
+keywords! {
+    /// A sequence of instructions, with its parameters for each channel. Cheapest first.
+    pub enum Form {
+        /// `sum + b`
+        Bias = "bias",
+        /// `(sum * k + b) >> shift`
+        Narrow = "narrow",
+        /// The same, after clamping the sum to where the output does not saturate.
+        Clamped = "clamped",
+        /// `(high_word(((sum + bias) << shift) * k) + b) >> n`
+        Wide = "wide",
+        /// The same, with another `b` for negative values.
+        Signed = "signed",
+    }
+}
+
+record! {
+    /// What all channels share.
+    pub struct Requantization {
+        form: Form,
+        shift: i64,
+        min: i64,
+        max: i64,
+    }
+}
+
+fn word(value: i128) -> Option<i32> {
+    value.try_into().ok()
+}
+
+impl Line {
+    /// The same function with a greater shift.
+    fn widened(self, by: i64) -> Self {
+        let [multiplier, offset, outward] =
+            [self.multiplier, self.offset, self.outward].map(|it| it << by);
+        Self { multiplier, offset, outward, shift: self.shift + by, ..self }
+    }
+
+    /// The same function with a multiplier of 31 bits.
+    fn normalized(self) -> Self {
+        let spare = i64::from(self.multiplier.unsigned_abs().leading_zeros()) - (128 - 31);
+        self.widened(spare.max(0))
+    }
+}
+
+impl Requantization {
+    /// The cheapest form that is exact for every channel.
+    pub(super) fn choose(epilogue: &Epilogue) -> Verdict<Self> {
+        let lines = &epilogue.lines;
+        let greatest = lines.iter().map(|line| line.shift).max().unwrap_or(0);
+        let least = lines
+            .iter()
+            .filter(|line| line.multiplier != 0)
+            .map(|line| line.normalized().shift)
+            .min();
+        let with_form = |&form: &Form| {
+            let shift = if matches!(form, Form::Wide | Form::Signed) {
+                (33 - least.unwrap_or(31)).max(2)
+            } else {
+                greatest
+            };
+            Self { form, shift, min: epilogue.clamp.min, max: epilogue.clamp.max }
+        };
+        let is_exact = |it: &Self| {
+            it.check().is_ok() && lines.iter().all(|line| it.parameters(line).is_some())
+        };
+        Ok(Form::ALL
+            .iter()
+            .map(with_form)
+            .find(is_exact)
+            .ok_or("has no exact requantisation in 32-bit registers")?)
+    }
+
+    /// Refuses values that no instruction takes.
+    pub(super) fn check(&self) -> Verdict {
+        ensure!(
+            (0..32).contains(&self.shift) && Element::I32.holds(self.min, self.max),
+            "needs a requantisation within 32 bits"
+        );
+        Ok(())
+    }
+
+    /// The words of parameters for each channel.
+    pub(super) fn words(&self) -> i64 {
+        [1, 2, 4, 4, 5][self.form as usize]
+    }
+
+    /// The instructions for one output, its store included, and the cycles that they take more.
+    pub(super) fn price(&self) -> (i64, i64) {
+        let mut asm = Assembler::hoisting_constants();
+        self.finish(&mut asm, &[Register::ZERO; 5][..self.words() as usize], &[Register::ZERO]);
+        (asm.length() + 1, if matches!(self.form, Form::Wide | Form::Signed) { 4 } else { 0 })
+    }
+
+    /// Appends a channel's parameters to the packed constants.
+    pub(super) fn pack(&self, line: &Line, packed: &mut Vec<u8>) -> Verdict {
+        let parameters = self.parameters(line).ok_or("has a requantisation that is not exact")?;
+        packed.extend(parameters.into_iter().flat_map(i32::to_le_bytes));
+        Ok(())
+    }
+
+    fn parameters(&self, line: &Line) -> Option<Vec<i32>> {
+        match self.form {
+            Form::Bias => {
+                let is_sum = (line.multiplier, line.outward, line.shift) == (1, 0, 0);
+                word(line.at(line.sums.min))
+                    .and(word(line.at(line.sums.max)))
+                    .filter(|_| is_sum)?;
+                Some(vec![word(line.at(0))?])
+            }
+            Form::Narrow | Form::Clamped => self.narrow_parameters(line),
+            Form::Wide | Form::Signed => self.wide_parameters(line),
+        }
+    }
+
+    fn narrow_parameters(&self, line: &Line) -> Option<Vec<i32>> {
+        let line = (line.outward == 0 && line.shift <= self.shift)
+            .then(|| line.widened(self.shift - line.shift))?;
+        let (k, b) = (line.multiplier, line.offset + line.multiplier * i128::from(line.bias));
+        let mut ends = [line.sums.min, line.sums.max].map(i128::from);
+        if self.form == Form::Clamped && k != 0 {
+            // One sum past where the line leaves the clamp, on either side.
+            let crossings =
+                [self.min, self.max].map(|bound| ((i128::from(bound) << self.shift) - b) / k);
+            let (low, high) =
+                (crossings[0].min(crossings[1]) - 1, crossings[0].max(crossings[1]) + 1);
+            let margin = (1 << self.shift) / k.abs() + 1;
+            ends = [low - margin, high + margin].map(|end| end.clamp(ends[0], ends[1]));
+        }
+        // The product may wrap, as long as the whole does not. `p.mac` adds the sum once more.
+        ends.iter().try_for_each(|end| word(end * k + b).map(drop))?;
+        let clamps = ends.into_iter().filter(|_| self.form == Form::Clamped);
+        Some(clamps.chain([k - 1, b]).map(|parameter| parameter as i32).collect())
+    }
+
+    fn wide_parameters(&self, line: &Line) -> Option<Vec<i32>> {
+        let words = self.words() as usize;
+        if line.multiplier == 0 {
+            return Some([0, 0, word(line.at(0))?, 0, 0][..words].to_vec())
+                .filter(|_| line.outward == 0);
+        }
+        let (line, dropped) = (line.normalized(), 32 - self.shift);
+        let exactly =
+            |value: i128| (value >> dropped << dropped == value).then_some(value >> dropped);
+        let (b, negative) = (exactly(line.offset + line.outward)?, exactly(2 * line.outward)?);
+        for sum in [line.sums.min, line.sums.max] {
+            let x = i128::from(word(i128::from(sum + line.bias) << self.shift)?);
+            let high = (x * line.multiplier) >> 32;
+            word(high + b).and(word(high + b - negative))?;
+        }
+        let n = Some(line.shift - dropped)
+            .filter(|n| (0..32).contains(n) && (negative == 0 || self.form == Form::Signed))?;
+        [line.bias.into(), line.multiplier, b, n.into(), negative][..words]
+            .iter()
+            .map(|&it| word(it))
+            .collect()
+    }
+
+    /// Turns sums of one channel into outputs. It goes step by step over all of them, so that
+    /// no instruction waits for the one before.
+    pub(super) fn finish(
+        &self,
+        asm: &mut Assembler,
+        parameters: &[Register],
+        sums: &[Register],
+    ) -> Vec<Register> {
+        let each =
+            |asm: &mut Assembler, values: &[Register], mnemonic, others: &[Register], immediate| {
+                values
+                    .iter()
+                    .map(|&value| asm.compute(mnemonic, &[&[value], others].concat(), immediate))
+                    .collect_vec()
+            };
+        let scaled = match (self.form, parameters) {
+            (Form::Bias, &[b]) => each(asm, sums, Mnemonic::Add, &[b], None),
+            (Form::Narrow | Form::Clamped, &[ref clamps @ .., k, b]) => {
+                let bounds = izip!([Mnemonic::Max, Mnemonic::Min], clamps);
+                let sums = bounds.fold(sums.to_vec(), |sums, (mnemonic, &bound)| {
+                    each(asm, &sums, mnemonic, &[bound], None)
+                });
+                sums.iter().for_each(|&sum| asm.emit(Mnemonic::Mac, &[sum, sum, k], None));
+                each(asm, &sums, Mnemonic::AddN, &[b], Some(self.shift))
+            }
+            (_, &[bias, k, b, n, ref negative @ ..]) => {
+                let biased = each(asm, sums, Mnemonic::Add, &[bias], None);
+                let raised = each(asm, &biased, Mnemonic::Slli, &[], Some(self.shift));
+                let high = |&x: &Register| {
+                    let high = asm.compute(Mnemonic::Mulh, &[x, k], None);
+                    for &negative in negative {
+                        let sign = asm.compute(Mnemonic::Srai, &[x], Some(31));
+                        asm.emit(Mnemonic::Mac, &[high, sign, negative], None);
+                    }
+                    high
+                };
+                let high = raised.iter().map(high).collect_vec();
+                high.iter().for_each(|&high| asm.emit(Mnemonic::AddNr, &[high, b, n], None));
+                high
+            }
+            _ => unreachable!("as many parameters as `words` says"),
+        };
+        scaled.into_iter().map(|value| asm.clamp(value, self.min, self.max)).collect()
+    }
+}
