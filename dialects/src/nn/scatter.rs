@@ -17,7 +17,7 @@ op! {
     ScatterOp = "nn.scatter"(dest, indices, updates) { function: Function, axis: i64 } -> Value;
     pure: true,
     syntax: Syntax::Format(
-        "$function $updates into $dest[$indices] along $axis attr-dict : functional-type"
+        "$function $dest[$indices], $updates along $axis attr-dict : functional-type"
     );
 }
 

@@ -216,3 +216,11 @@ func.func @f(%t: tensor<4xi8>) {
   }
   return
 }
+
+// -----
+
+func.func @f(%t: tensor<2x4xi8>, %u: tensor<3x4xi8>) {
+  // expected-error @+1 {{cannot put updates of shape [3, 4] into tensor<2x4xi8>}}
+  %0 = nn.scatter add %t[%u], %u along 1 : (tensor<2x4xi8>, tensor<3x4xi8>, tensor<3x4xi8>) -> tensor<2x4xi8>
+  return
+}

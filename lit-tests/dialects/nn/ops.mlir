@@ -35,6 +35,8 @@ func.func @reductions(%a: tensor<5x2x3xf32>, %b: tensor<1x3x4xf32>) {
 func.func @moves(%a: tensor<1x3xi8>, %i: tensor<4x2xi32>) {
   // CHECK: nn.gather %{{.*}}[%{{.*}}] along 1 : (tensor<1x3xi8>, tensor<4x2xi32>) -> tensor<1x4x2xi8>
   %0 = nn.gather %a[%i] along 1 : (tensor<1x3xi8>, tensor<4x2xi32>) -> tensor<1x4x2xi8>
+  // CHECK: nn.scatter add %{{.*}}[%{{.*}}], %{{.*}} along 1 : (tensor<1x3xi8>, tensor<1x3xi8>, tensor<1x3xi8>) -> tensor<1x3xi8>
+  %s = nn.scatter add %a[%a], %a along 1 : (tensor<1x3xi8>, tensor<1x3xi8>, tensor<1x3xi8>) -> tensor<1x3xi8>
   // CHECK: nn.transpose %{{.*}} by [1, 0] : (tensor<1x3xi8>) -> tensor<3x1xi8>
   %1 = nn.transpose %a by [1, 0] : (tensor<1x3xi8>) -> tensor<3x1xi8>
   // CHECK: nn.broadcast %{{.*}} to [2, 3] : (tensor<1x3xi8>) -> tensor<2x3xi8>

@@ -111,6 +111,11 @@ impl Graph<'_> {
         self.permute(input, &order)
     }
 
+    /// The elements of the input as one axis.
+    pub fn flatten(&mut self, input: Value) -> Result<Value> {
+        self.reshape(input, &[self.ty(input).count()])
+    }
+
     /// The input with an axis of size 1 at the position `axis`.
     pub fn unsqueeze(&mut self, input: Value, axis: usize) -> Result<Value> {
         let mut shape = self.shape(input);

@@ -32,7 +32,7 @@ impl Graph<'_> {
             let terms = [position, self.iota(&places, other)];
             position = self.formula(terms, Element::I32, |[sum, i]| sum + i * strides[other])?;
         }
-        let flat = self.reshape(data, &[ty.count()])?;
+        let flat = self.flatten(data)?;
         self.gather(flat, position, 0)
     }
 
@@ -57,7 +57,7 @@ impl Graph<'_> {
         let nobody = self.full(places, Element::narrowest(-1, count), -1)?;
         let winner = self.scatter(Some(Function::Max), [nobody, indices, order], axis)?;
         let fetched = if is_shared {
-            let winner = self.reshape(winner, &[ty.shape[axis]])?;
+            let winner = self.flatten(winner)?;
             self.gather(updates, winner, axis as i64)?
         } else {
             self.gather_elements(updates, winner, axis)?

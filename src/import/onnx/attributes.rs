@@ -72,6 +72,9 @@ one_of_a_list!(i64, f32, String);
 
 impl Attribute for bool {
     fn read(attribute: &AttributeProto, folder: &Path) -> Result<Self> {
-        Ok(i64::read(attribute, folder)? != 0)
+        // Runtimes disagree on what other numbers mean.
+        let value = i64::read(attribute, folder)?;
+        ensure!(value == 0 || value == 1, "it must be 0 or 1, not {value}");
+        Ok(value == 1)
     }
 }

@@ -18,6 +18,7 @@ mod tensors;
 mod whole;
 
 use std::collections::HashSet;
+use std::ops::RangeInclusive;
 use std::path::Path;
 
 use deeploy_dialects::ir::prelude::*;
@@ -25,16 +26,22 @@ use deeploy_passes::graph::Graph;
 use itertools::izip;
 
 use self::item::Item;
-use self::proto::{Dimension, GraphProto, ValueInfoProto};
+use self::proto::{Dimension, GraphProto, ModelProto, ValueInfoProto};
+pub use self::registry::{Numbers, RULES, Rule};
 use self::scope::Model;
+pub use self::scope::{MAX_DEPTH, MAX_NODES};
 use super::inputs::{self, Declared, Size};
 use super::network::{self, Results};
 use super::{Imported, Options};
+
+/// The versions of the default operator set that are read.
+pub const OPSETS: RangeInclusive<i64> = 7..=29;
 
 /// Imports the model in `bytes`. Its external data is beside `path`.
 pub fn import(ctx: &mut Context, bytes: &[u8], path: &Path, options: &Options) -> Result<Imported> {
     let proto = file::decode(bytes, path)?;
     let main = proto.graph.as_ref().expect("checked when decoded");
+    check_opset(&proto)?;
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
     let model = Model::new(&proto, folder.unwrap_or(Path::new(".")));
     let declared = Error::gather(fed_inputs(main).map(|input| declare(&model, input)))?;
@@ -53,6 +60,19 @@ pub fn import(ctx: &mut Context, bytes: &[u8], path: &Path, options: &Options) -
     Ok(Imported { module, notes })
 }
 
+/// Operators change their meaning between versions, so one that is unknown is not guessed at.
+fn check_opset(model: &ModelProto) -> Result<()> {
+    let (oldest, newest) = (OPSETS.start(), OPSETS.end());
+    let reason = match scope::opset(&model.opset_import, "") {
+        Some(version) if !OPSETS.contains(&version) => format!("uses opset {version}"),
+        None if model.opset_import.is_empty() => "names no opset, so it may be truncated".into(),
+        _ => return Ok(()),
+    };
+    Err(Error::new(format!("the model {reason}")).remedy(format!(
+        "export it for an opset from {oldest} to {newest}, or convert it with onnx.version_converter"
+    )))
+}
+
 /// The inputs of a graph that have no initialiser.
 fn fed_inputs(graph: &GraphProto) -> impl Iterator<Item = &ValueInfoProto> {
     let stored: HashSet<_> = graph.initializer.iter().map(|tensor| &tensor.name).collect();
@@ -61,7 +81,10 @@ fn fed_inputs(graph: &GraphProto) -> impl Iterator<Item = &ValueInfoProto> {
 
 fn declare(model: &Model<'_>, input: &ValueInfoProto) -> Result<Declared> {
     let name = input.name.clone();
-    let tensor = input.r#type.as_ref().and_then(|ty| ty.tensor_type.as_ref());
+    // A buffer cannot be absent, so an optional input is taken as given.
+    let ty = input.r#type.as_ref();
+    let content = ty.and_then(|ty| ty.optional_type.as_ref()?.elem_type.as_deref());
+    let tensor = content.or(ty).and_then(|ty| ty.tensor_type.as_ref());
     let Some((code, shape)) = tensor.and_then(|it| Some((it.elem_type.into(), it.shape.as_ref()?)))
     else {
         return Err(Error::new(format!("the input {name:?} is not a tensor of known rank"))

@@ -166,6 +166,14 @@ pub struct ValueInfoProto {
 pub struct TypeProto {
     #[prost(message, optional, tag = "1")]
     pub tensor_type: Option<TensorTypeProto>,
+    #[prost(message, optional, tag = "9")]
+    pub optional_type: Option<OptionalTypeProto>,
+}
+
+#[derive(Clone, PartialEq, Message)]
+pub struct OptionalTypeProto {
+    #[prost(message, optional, boxed, tag = "1")]
+    pub elem_type: Option<Box<TypeProto>>,
 }
 
 #[derive(Clone, PartialEq, Message)]

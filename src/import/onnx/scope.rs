@@ -228,7 +228,7 @@ impl<'a> Scope<'a> {
             return Ok(Operator::Rule(rule));
         }
         Err(Error::new(format!("the attribute {:?} is not supported", unknown.iter().format(", ")))
-            .remedy(format!("export the node without it; it may have {:?}", rule.attributes)))
+            .remedy("export the node with only the attributes that docs/onnx.md lists"))
     }
 
     fn apply(
@@ -275,7 +275,7 @@ impl<'a> Scope<'a> {
 }
 
 /// The version of a domain's operator set. Some exporters import one several times.
-pub fn opset(imports: &[OperatorSetIdProto], domain: &str) -> Option<i64> {
+pub(super) fn opset(imports: &[OperatorSetIdProto], domain: &str) -> Option<i64> {
     let is_default = |domain: &str| ["", "ai.onnx"].contains(&domain);
     let matches = |other: &str| other == domain || is_default(other) && is_default(domain);
     imports.iter().filter(|import| matches(&import.domain)).map(|import| import.version).max()

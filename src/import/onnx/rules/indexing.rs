@@ -182,7 +182,7 @@ fn true_positions(values: &Dense) -> Vec<i64> {
 fn compress(graph: &mut Graph<'_>, node: &Node<'_>) -> Result<Value> {
     let (mut input, kept) = (node.input(0)?, true_positions(&node.known(1)?));
     if node.attr::<i64>("axis")?.is_none() {
-        input = graph.reshape(input, &[graph.ty(input).count()])?;
+        input = graph.flatten(input)?;
     }
     let axis = node.axis(0, graph.rank(input))?;
     let size = graph.shape(input)[axis];

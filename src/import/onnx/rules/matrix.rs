@@ -36,10 +36,10 @@ pub fn oriented(
     flag: &str,
 ) -> Result<Value> {
     let rank = graph.ty(matrix).rank();
-    ensure!(rank >= 2, "needs a matrix, not {}", graph.ty(matrix));
-    let mut permutation = (0..rank as i64).collect_vec();
-    permutation.swap(rank - 2, rank - 1);
-    if node.attr_or(flag, false)? { graph.transpose(matrix, permutation) } else { Ok(matrix) }
+    if rank >= 2 && node.attr_or(flag, false)? {
+        return graph.move_axis(matrix, rank - 1, rank - 2);
+    }
+    Ok(matrix)
 }
 
 fn gemm(graph: &mut Graph<'_>, node: &Node<'_>) -> Result<Value> {
@@ -55,7 +55,7 @@ fn gemm(graph: &mut Graph<'_>, node: &Node<'_>) -> Result<Value> {
         let factor = graph.scalar(element, factor);
         graph.apply(Function::Mul, &[value, factor], element)
     };
-    let product = graph.matmul(lhs, rhs, element)?;
+    let product = matmul(graph, lhs, rhs, element)?;
     let product = scale(graph, product, alpha)?;
     let Some(bias) = node.optional(2)?.filter(|_| beta != 0.0) else { return Ok(product) };
     let bias = scale(graph, bias, beta)?;

@@ -7,6 +7,7 @@ mod control;
 mod convolution;
 mod einsum;
 mod elementwise;
+mod grid;
 mod indexing;
 mod losses;
 mod matrix;

@@ -76,7 +76,7 @@ fn batch(graph: &mut Graph<'_>, node: &Node<'_>) -> Result<Vec<Value>> {
             let blend = graph.formula(pair.into(), Element::F32, |[old, new]| {
                 old * momentum + new * (1.0 - momentum)
             })?;
-            running.push(graph.reshape(blend, &[graph.ty(blend).count()])?);
+            running.push(graph.flatten(blend)?);
         }
     }
     // With stored statistics, the factor and the offset fold to constants.

@@ -12,9 +12,12 @@ use super::window::{sizes, spatial, window};
 rules! {
     "MaxPool" [auto_pad, ceil_mode, dilations, kernel_shape, pads, storage_order, strides] Whole
         => max_pool;
+    /// What `ceil_mode` adds is not counted as padding, as in onnxruntime and PyTorch. ONNX's
+    /// reference counts it, so a dilated pool, which PyTorch lacks, is refused where they differ.
     "AveragePool" [auto_pad, ceil_mode, count_include_pad, dilations, kernel_shape, pads, strides]
         => |graph, node| average_pool(graph, node, node.input(0)?);
     "LpPool" [auto_pad, ceil_mode, dilations, kernel_shape, p, pads, strides] => lp_pool;
+    "MaxUnpool" [kernel_shape, pads, strides] => max_unpool;
     "GlobalMaxPool" [] Whole => |graph, node| {
         let (input, axes) = (node.input(0)?, spatial_axes(graph, node)?);
         graph.formula([input], graph.element(input), |[x]| x.reduce(Function::Max, &axes))
@@ -70,6 +73,13 @@ fn spatial_axes(graph: &Graph<'_>, node: &Node<'_>) -> Result<Vec<usize>> {
 pub fn average_pool(graph: &mut Graph<'_>, node: &Node<'_>, input: Value) -> Result<Value> {
     let Pool { size, window, stated_pads } = Pool::of(graph, node, input)?;
     let counts_pads = node.attr_or("count_include_pad", false)?;
+    let overhangs = izip!(&window.high, &stated_pads).any(|(high, stated)| *high > stated.1);
+    if counts_pads && overhangs && window.dilations.iter().any(|&dilation| dilation > 1) {
+        return Err(Error::new(
+            "has dilated windows past its padding, which runtimes count differently",
+        )
+        .remedy("set count_include_pad to 0, or state the padding and set ceil_mode to 0"));
+    }
     let counted = if counts_pads { stated_pads } else { vec![(0, 0); size.len()] };
     graph.average_pool(input, size, window, &counted)
 }
@@ -97,6 +107,25 @@ fn max_pool(graph: &mut Graph<'_>, node: &Node<'_>) -> Result<Vec<Value>> {
         strides.splice(2.., dense_strides(&backwards).into_iter().rev());
     }
     Ok(vec![maxima, positions(graph, [input, maxima], &pool, &strides)?])
+}
+
+/// The indices address the tensor that the pool would undo. A greater output pads that.
+fn max_unpool(graph: &mut Graph<'_>, node: &Node<'_>) -> Result<Value> {
+    let [values, indices] = node.first()?;
+    let Pool { size, window, .. } = Pool::of(graph, node, values)?;
+    let ty = graph.ty(values);
+    let shape = izip!(&ty.shape, size, window.strides, window.low, window.high)
+        .map(|(places, taps, stride, low, high)| (places - 1) * stride + taps - low - high)
+        .collect_vec();
+    let zeros = graph.full(shape.clone(), ty.element, 0)?;
+    let flat: Vec<_> =
+        [zeros, indices, values].iter().map(|&it| graph.flatten(it)).try_collect()?;
+    let filled = graph.scatter(None, [flat[0], flat[1], flat[2]], 0)?;
+    let filled = graph.reshape(filled, &shape)?;
+    let stated = node.ints("output_shape", 2)?.unwrap_or(shape.clone());
+    ensure!(stated.len() == shape.len(), "needs an output shape of rank {}", shape.len());
+    let extra = izip!(stated, &shape).map(|(new, &old)| new.saturating_sub(old)).collect_vec();
+    graph.pad_or_cut(filled, &vec![0; shape.len()], &extra, Scalar::Int(0))
 }
 
 /// Where each window first holds its maximum, in a tensor that is stored with `strides`.

@@ -45,6 +45,9 @@ const TRANSFORMATIONS: [(&str, Transformation); 7] = [
     }),
 ];
 
+/// Picks the one scale that keeps the aspect ratio.
+type Policy = fn(f64, f64) -> f64;
+
 type Rounding = fn(f32) -> f32;
 
 const ROUNDINGS: [(&str, Rounding); 4] = [
@@ -162,7 +165,7 @@ fn stretches(node: &Node<'_>, shape: &[i64], is_early: bool, crops: bool) -> Res
         scales = izip!(&sizes, &from)
             .map(|(to, from)| if to == from { 1.0 } else { to / from })
             .collect();
-        let policies: [(_, Option<fn(f64, f64) -> f64>); 3] =
+        let policies: [(_, Option<Policy>); 3] =
             [("stretch", None), ("not_larger", Some(f64::min)), ("not_smaller", Some(f64::max))];
         let policy = node.choice("keep_aspect_ratio_policy", &policies)?;
         if let Some(scale) = policy.and_then(|pick| scales.iter().copied().reduce(pick)) {
