@@ -12,6 +12,7 @@ pub const CASES: Named<Case> = named![
     conv_transpose_with_everything,
     conv_transpose_with_a_stride_past_its_kernel,
     max_pool_of_negative_values_with_indices,
+    max_unpool_into_a_stated_shape,
     average_pools_count_what_they_should,
     pads_in_every_mode,
 ];
@@ -86,6 +87,16 @@ fn max_pool_of_negative_values_with_indices() -> Case {
         .input("x", floats(&[1, 2, 4], [-5, -3, -3, -9, -1, -8, -2, -4]))
         .output("y", floats(&[1, 2, 3], [-5, -3, -9, -1, -2, -4]))
         .output("i", ints(&[1, 2, 3], [0, 1, 3, 4, 6, 7]))
+}
+
+fn max_unpool_into_a_stated_shape() -> Case {
+    let unpool =
+        node!("MaxUnpool", "x, i, shape" -> "y", kernel_shape = vec![2], strides = vec![2]);
+    Case::new(11, [unpool])
+        .input("x", floats(&[1, 2, 1], [7, 8]))
+        .input("i", ints(&[1, 2, 1], [1, 3]))
+        .constant("shape", list(&[1, 2, 3]))
+        .output("y", floats(&[1, 2, 3], [0, 7, 0, 8, 0, 0]))
 }
 
 fn average_pools_count_what_they_should() -> Case {

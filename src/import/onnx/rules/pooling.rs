@@ -109,7 +109,6 @@ fn max_pool(graph: &mut Graph<'_>, node: &Node<'_>) -> Result<Vec<Value>> {
     Ok(vec![maxima, positions(graph, [input, maxima], &pool, &strides)?])
 }
 
-/// The indices address the tensor that the pool would undo. A greater output pads that.
 fn max_unpool(graph: &mut Graph<'_>, node: &Node<'_>) -> Result<Value> {
     let [values, indices] = node.first()?;
     let Pool { size, window, .. } = Pool::of(graph, node, values)?;
@@ -117,15 +116,12 @@ fn max_unpool(graph: &mut Graph<'_>, node: &Node<'_>) -> Result<Value> {
     let shape = izip!(&ty.shape, size, window.strides, window.low, window.high)
         .map(|(places, taps, stride, low, high)| (places - 1) * stride + taps - low - high)
         .collect_vec();
+    let shape = node.ints("output_shape", 2)?.unwrap_or(shape);
     let zeros = graph.full(shape.clone(), ty.element, 0)?;
     let flat: Vec<_> =
         [zeros, indices, values].iter().map(|&it| graph.flatten(it)).try_collect()?;
     let filled = graph.scatter(None, [flat[0], flat[1], flat[2]], 0)?;
-    let filled = graph.reshape(filled, &shape)?;
-    let stated = node.ints("output_shape", 2)?.unwrap_or(shape.clone());
-    ensure!(stated.len() == shape.len(), "needs an output shape of rank {}", shape.len());
-    let extra = izip!(stated, &shape).map(|(new, &old)| new.saturating_sub(old)).collect_vec();
-    graph.pad_or_cut(filled, &vec![0; shape.len()], &extra, Scalar::Int(0))
+    graph.reshape(filled, &shape)
 }
 
 /// Where each window first holds its maximum, in a tensor that is stored with `strides`.
