@@ -29,6 +29,11 @@ impl Platform {
         matches!(self, Self::PulpEmulated | Self::Gvsoc)
     }
 
+    /// Checks that the programs that it starts for `target` are installed.
+    pub fn check_tools(self, target: &Target) -> Result<(), EvaluationError> {
+        Ok(self.backend(target)?.map_or(Ok(()), |backend| backend.check_tools())?)
+    }
+
     /// What builds and runs the C for `target`. The interpreter needs none.
     fn backend(self, target: &Target) -> Result<Option<Backend>> {
         Ok(Some(match (self, &target.l1) {

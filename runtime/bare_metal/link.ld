@@ -21,7 +21,10 @@ PHDRS {
 
 SECTIONS {
   .text : { KEEP(*(.vectors)) *(.text .text.*) } > L2 :code
-  .rodata : { *(.rodata .rodata.* .srodata .srodata.*) } > L2 :code
+
+  /* The first 64 KiB of L2 are two plain banks. The DMA reads them at half speed, and keeps
+   * the cores from fetching code meanwhile, so data starts in the interleaved banks after them. */
+  .rodata MAX(ALIGN(16), ORIGIN(L2) + 64K) : { *(.rodata .rodata.* .srodata .srodata.*) } > L2 :data
   .data : ALIGN(16) { *(.data .data.* .sdata .sdata.*) } > L2 :data
 
   /* The C library's errno. All cores share one copy. */

@@ -11,7 +11,7 @@ const SIMULATOR: &str = "gvsoc";
 const COMMON_FLAGS: &str = "-std=c99 -Wall -Wextra -ffp-contract=off";
 
 /// A cluster core has 2 KiB of stack and nothing that guards it, so large frames are refused.
-const CHIP_FLAGS: &str = "-O2 -march=rv32imfc -mabi=ilp32f -misa-spec=2.2 -mno-relax \
+const CHIP_FLAGS: &str = "-O2 -march=rv32imfc -mabi=ilp32f -misa-spec=2.2 \
     -Werror=frame-larger-than=1536 --specs=picolibc.specs -DPICOLIBC_INTEGER_PRINTF_SCANF \
     -nostartfiles";
 

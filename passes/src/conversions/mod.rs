@@ -8,7 +8,6 @@ mod tile;
 mod to_emitc;
 
 use deeploy_dialects::ir::prelude::*;
-pub(crate) use tile::DMA_IDLE;
 
 /// Refuses `ops`, which a conversion cannot take, and names the pass that deals with them.
 fn refuse_leftovers(

@@ -65,9 +65,11 @@ pub fn bind(
             false => Bound::new(candidate, &layer, target),
         };
         match verdict {
-            Ok(bound) => {
-                accepted.push((bound.kernel.cycles(&bound.result.shape), candidate.name, bound))
-            }
+            Ok(bound) => accepted.push((
+                bound.kernel.cycles(&bound.result.shape).first(),
+                candidate.name,
+                bound,
+            )),
             Err(reason) => discarded.push((candidate.name, reason)),
         }
     }

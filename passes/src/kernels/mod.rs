@@ -73,6 +73,22 @@ pub struct Tile {
     pub tiled_axes: Vec<i64>,
 }
 
+/// An estimate of the time for one tile.
+#[derive(Clone, Copy, Debug)]
+pub struct Cycles {
+    /// For every call.
+    pub warm: i64,
+    /// For the first call only, to bring the code into the instruction cache.
+    pub cold: i64,
+}
+
+impl Cycles {
+    /// The time of the first call.
+    pub fn first(self) -> i64 {
+        self.warm + self.cold
+    }
+}
+
 /// One way to compute one layer. Every kernel writes its result with any strides.
 pub trait Kernel {
     /// What was decided from the layer's constants, and cannot be told without them.
@@ -109,7 +125,7 @@ pub trait Kernel {
     }
 
     /// An estimate of the cycles that the cores take for one tile of the result.
-    fn cycles(&self, tile: &[i64]) -> i64;
+    fn cycles(&self, tile: &[i64]) -> Cycles;
 
     /// Inserts the function `name`, which computes one core's share of a tile.
     fn generate(&self, builder: &mut Builder<'_>, name: &str, tile: &Tile) -> OpPtr;

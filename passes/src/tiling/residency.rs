@@ -66,12 +66,12 @@ pub(crate) fn plan(
 
     // An eviction changes the layers before it too, so repeat until a sweep has none.
     loop {
-        let (mut tilings, mut idle, before) = (Vec::new(), 0, resident.len());
+        let (mut tilings, before) = (Vec::new(), resident.len());
         for (step, (launch, live)) in launches.iter().zip(&live).enumerate() {
             let solve = |resident: &FxHashSet<Value>| {
                 let taken: i64 =
                     live.iter().filter(|it| resident.contains(it)).map(|it| bytes[it]).sum();
-                (launch.problem_with(resident).solve(budget - taken, idle), taken)
+                (launch.problem_with(resident).solve(budget - taken), taken)
             };
             let (mut tiling, mut taken) = solve(&resident);
             while let Some(&largest) = live.iter().rfind(|it| resident.contains(it)) {
@@ -89,7 +89,7 @@ pub(crate) fn plan(
                 }
                 (tiling, taken) = (without, rest);
             }
-            idle = tilings.push_mut(tiling.ok_or(step)?).idle;
+            tilings.push(tiling.ok_or(step)?);
         }
         if resident.len() == before {
             return Ok(Plan { resident, tilings });

@@ -5,17 +5,19 @@ use itertools::{Itertools, izip};
 
 use super::Window;
 use crate::index::{ceil_div, round_up};
-use crate::kernels::{Bound, Kernel};
+use crate::kernels::{Bound, Cycles, Kernel};
 use crate::target::Target;
 
-/// Cycles for a region's control code and kernel to come into the instruction cache.
-const REGION_CYCLES: i64 = 700;
+/// Cycles for a region's control code to come into the instruction cache.
+const REGION_CYCLES: i64 = 150;
 /// Cycles for the control code of one tile in a loop.
 const TILE_CYCLES: i64 = 120;
 /// Cycles to start a transfer and await it.
 const TRANSFER_CYCLES: i64 = 40;
 /// A double-buffered layer has two transfers pending for each stream, and the DMA has few ids.
 const MAX_OVERLAPPED_STREAMS: usize = 4;
+/// Earlier layers are taken to have room for a tile that is this small a share of the free L1.
+const EARLY_SHARE: i64 = 4;
 /// Tile buffers are counted in multiples of the widest alignment.
 const ALIGNMENT: i64 = 8;
 
@@ -28,8 +30,8 @@ pub struct Operand {
     pub window: Window,
     /// Whether its tiles pass through buffers in L1, rather than being used where they lie.
     pub is_streamed: bool,
-    /// Whether it can be loaded before earlier layers have finished.
-    pub is_constant: bool,
+    /// Whether its first tile can be loaded while earlier layers run.
+    pub is_early: bool,
 }
 
 impl Operand {
@@ -106,8 +108,6 @@ pub struct Tiling {
     pub bytes: i64,
     /// The estimated cycles of the layer.
     pub cycles: i64,
-    /// Those in which the DMA has nothing to do.
-    pub idle: i64,
 }
 
 /// A layer to be tiled.
@@ -142,7 +142,7 @@ impl<'a> Problem<'a> {
             let is_looked_up =
                 |budget| window.is_sparse && bound.kernel.reaches_l2() && 4 * ty.bytes() > budget;
             let is_streamed = target.l1.as_ref().is_some_and(|l1| !is_looked_up(l1.budget));
-            Operand { ty, window, is_streamed, is_constant: false }
+            Operand { ty, window, is_streamed, is_early: false }
         };
         let bytes_per_cycle = target.dma.as_ref().map_or(1, |dma| dma.bytes_per_cycle);
         Self {
@@ -150,11 +150,6 @@ impl<'a> Problem<'a> {
             bytes_per_cycle,
             operands: types.into_iter().zip(windows).map(operand).collect(),
         }
-    }
-
-    /// The estimated cycles of the kernel on one tile.
-    pub fn compute_cycles(&self, tile: &[i64]) -> i64 {
-        self.kernel.cycles(tile)
     }
 
     /// The shape of the result.
@@ -166,12 +161,16 @@ impl<'a> Problem<'a> {
         self.operands.iter().filter(|operand| operand.is_streamed)
     }
 
+    fn tile_bytes(&self, operand: &Operand, tile: &[i64]) -> i64 {
+        let elements: i64 = operand.transferred(tile, self.extents()).iter().product();
+        round_up(elements * operand.ty.element.bytes(), ALIGNMENT)
+    }
+
     fn bytes(&self, tile: &[i64], is_double_buffered: bool) -> i64 {
         let main = &regions(self.extents(), tile)[0];
         let buffers = |operand: &Operand| {
-            let elements: i64 = operand.transferred(tile, self.extents()).iter().product();
             let copies = if is_double_buffered && operand.moves_in(main) { 2 } else { 1 };
-            copies * round_up(elements * operand.ty.element.bytes(), ALIGNMENT)
+            copies * self.tile_bytes(operand, tile)
         };
         self.streamed().map(buffers).sum()
     }
@@ -187,7 +186,7 @@ impl<'a> Problem<'a> {
     }
 
     /// The DMA's cycles for one tile of an operand. It moves one row in a cycle at best.
-    pub fn transfer_cycles(&self, operand: &Operand, tile: &[i64]) -> i64 {
+    fn transfer_cycles(&self, operand: &Operand, tile: &[i64]) -> i64 {
         let (sizes, layout) = (operand.transferred(tile, self.extents()), operand.ty.layout());
         let bordered = layout.bordered(&operand.ty.shape);
         let contiguous =
@@ -197,23 +196,24 @@ impl<'a> Problem<'a> {
         TRANSFER_CYCLES + rows * ceil_div(row * operand.ty.element.bytes(), self.bytes_per_cycle)
     }
 
-    /// The single and the double buffered way to use tiles of this size. `earlier_idle` is the
-    /// time that earlier layers leave the DMA for this one's first constants.
-    fn evaluate(&self, tile: &[i64], earlier_idle: i64) -> [Tiling; 2] {
+    /// The single and the double buffered way to use tiles of this size, with `budget` bytes free.
+    fn evaluate(&self, tile: &[i64], budget: i64) -> [Tiling; 2] {
         let (mut serial, mut overlapped, mut transfers, mut hidden) = (0, 0, 0, None);
         for region in regions(self.extents(), tile) {
             let count = region.count();
-            let compute =
-                self.kernel.cycles(&region.tile) + if count > 1 { TILE_CYCLES } else { 0 };
-            let (mut once, mut each, mut constants) = (0, 0, 0);
+            let Cycles { warm, cold } = self.kernel.cycles(&region.tile);
+            let compute = warm + if count > 1 { TILE_CYCLES } else { 0 };
+            let (mut once, mut each, mut early) = (0, 0, 0);
             for operand in self.streamed() {
                 let cycles = self.transfer_cycles(operand, &region.tile);
                 *(if operand.moves_in(&region) { &mut each } else { &mut once }) += cycles;
-                constants += if operand.is_constant { cycles } else { 0 };
+                let has_room = EARLY_SHARE * self.tile_bytes(operand, &region.tile) <= budget;
+                early += if operand.is_early && has_room { cycles } else { 0 };
             }
-            hidden.get_or_insert(constants.min(earlier_idle));
-            serial += REGION_CYCLES + once + count * (compute + each);
-            overlapped += REGION_CYCLES + once + count * compute.max(each) + compute.min(each);
+            hidden.get_or_insert(early);
+            serial += REGION_CYCLES + cold + once + count * (compute + each);
+            overlapped +=
+                REGION_CYCLES + cold + once + count * compute.max(each) + compute.min(each);
             transfers += once + count * each;
         }
         let can_overlap = self.streamed().count() <= MAX_OVERLAPPED_STREAMS;
@@ -222,8 +222,7 @@ impl<'a> Problem<'a> {
                 tile: tile.to_vec(),
                 is_double_buffered,
                 bytes: self.bytes(tile, is_double_buffered),
-                cycles: cycles - hidden.unwrap_or(0),
-                idle: (cycles - transfers).max(0),
+                cycles: transfers.max(cycles - hidden.unwrap_or(0)),
             },
         )
     }
@@ -246,7 +245,7 @@ impl<'a> Problem<'a> {
     ///
     /// From the whole layer, each step shrinks the axis that saves most memory for its cost in
     /// time. That ends at the smallest tile, so a tiling is found whenever there is one.
-    pub fn solve(&self, budget: i64, earlier_idle: i64) -> Option<Tiling> {
+    pub fn solve(&self, budget: i64) -> Option<Tiling> {
         if self.smallest_bytes() > budget {
             return None;
         }
@@ -254,7 +253,7 @@ impl<'a> Problem<'a> {
         let mut best: Option<Tiling> = None;
         let mut steps = vec![self.extents().to_vec()];
         loop {
-            let tried = steps.iter().map(|tile| self.evaluate(tile, earlier_idle)).collect_vec();
+            let tried = steps.iter().map(|tile| self.evaluate(tile, budget)).collect_vec();
             let fitting = tried.iter().flatten().filter(|tiling| tiling.bytes <= budget).cloned();
             best = best.into_iter().chain(fitting).min_by_key(|tiling| tiling.cycles);
             let merit = |[single, double]: &&[Tiling; 2]| {
@@ -262,7 +261,7 @@ impl<'a> Problem<'a> {
             };
             let Some([_, next]) = tried.iter().min_by_key(merit) else { return best };
             let is_past_best =
-                |best: &Tiling| next.bytes <= budget && next.cycles > best.cycles + best.cycles / 8;
+                |best: &Tiling| next.bytes <= budget && next.cycles > best.cycles + best.cycles / 2;
             if next.bytes == 0 || best.as_ref().is_some_and(is_past_best) {
                 return best;
             }

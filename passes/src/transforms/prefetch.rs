@@ -1,35 +1,32 @@
 //! Starts the loads of constants during earlier layers.
 //!
-//! From the last load to the first, each moves back over calls until the time that they leave the
-//! DMA free covers it, or L1 has no room for its buffer. Starting no earlier than that keeps the
-//! loads in the order in which they are needed, and leaves memory for the others.
+//! Each load, in the order in which they are needed, moves back as far as L1 has room for its
+//! buffer, but never past the load before it. So the DMA has work for as long as memory allows,
+//! and always the most urgent first.
 
 use deeploy_dialects::ir::prelude::*;
-use deeploy_dialects::kernel::{self, BufferType, Level, ProgramOp, TransferOp, ViewOp};
+use deeploy_dialects::kernel::{self, CallOp, Level, ProgramOp, TransferOp, ViewOp};
+use deeploy_dialects::scf::ForOp;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use crate::analyses::{Lifetime, lifetimes, pack};
-use crate::conversions::DMA_IDLE;
 use crate::pipeline::{PASSES, Pass};
 use crate::target::Target;
 
-/// The loads that may be pending early at one time; layers need the DMA's other ids.
-const MAX_EARLY: usize = 4;
-/// The cycles that a load needs beyond its bytes, and a margin for the estimates.
-const SPARE_CYCLES: i64 = 100;
+/// The commands that the DMA queues; one more would stall the core that gives it.
+const MAX_PENDING: usize = 10;
+/// The most transfers that a loop over tiles keeps pending.
+const PENDING_IN_LOOP: usize = 7;
 
 #[linkme::distributed_slice(PASSES)]
 static PASS: Pass = Pass {
     name: "prefetch",
-    summary: "Starts each layer's first loads of constants during the layers before it",
+    summary: "Starts each layer's loads of constants during the layers before it",
     options: &[],
     run: |ctx, module, _| {
-        if let Target { l1: Some(l1), dma: Some(dma), .. } = Target::of(ctx, module)? {
-            module
-                .members(ctx)
-                .into_iter()
-                .for_each(|program| prefetch(ctx, program, l1.budget, dma.bytes_per_cycle));
+        if let Some(l1) = Target::of(ctx, module)?.l1 {
+            module.members(ctx).into_iter().for_each(|program| prefetch(ctx, program, l1.budget));
         }
         Ok(())
     },
@@ -41,10 +38,9 @@ struct Load {
     step: usize,
     /// The position of its buffer among the lifetimes.
     buffer: usize,
-    cycles: i64,
 }
 
-fn prefetch(ctx: &Context, program: ProgramOp, budget: i64, bytes_per_cycle: i64) {
+fn prefetch(ctx: &Context, program: ProgramOp, budget: i64) {
     let (steps, lifetimes) = (program.body(ctx).ops(ctx), lifetimes(ctx, program));
     let buffers: FxHashMap<_, _> =
         lifetimes.iter().enumerate().map(|(buffer, it)| (it.op.result(ctx), buffer)).collect();
@@ -53,59 +49,64 @@ fn prefetch(ctx: &Context, program: ProgramOp, budget: i64, bytes_per_cycle: i64
     let as_load = |(step, op): (usize, &OpPtr)| {
         let transfer = op.get::<TransferOp>(ctx)?;
         viewed(transfer.source(ctx)).producer::<kernel::ConstantOp>(ctx)?;
-        let buffer = *buffers
-            .get(&viewed(transfer.destination(ctx)))
-            .filter(|&&it| lifetimes[it].first == step)?;
-        let bytes = transfer.destination(ctx).ty(ctx).get::<BufferType>(ctx)?.span();
-        Some(Load { step, buffer, cycles: bytes / bytes_per_cycle + SPARE_CYCLES })
+        let buffer = *buffers.get(&viewed(transfer.destination(ctx)))?;
+        (lifetimes[buffer].first == step).then_some(Load { step, buffer })
     };
     let loads = steps.iter().enumerate().filter_map(as_load).collect_vec();
-    let idle = steps.iter().map(|op| op.attr(ctx, DMA_IDLE)).collect_vec();
-
-    // Bytes that add up may still not pack. With no room at all, nothing moves.
-    let attempts = (0..=16).rev().map(|sixteenths| {
-        advance(&loads, lifetimes.clone(), idle.clone(), budget * sixteenths / 16)
-    });
-    let Some(advanced) =
-        attempts.into_iter().find(|advanced| pack(advanced, Level::L1).bytes <= budget)
-    else {
-        return;
-    };
+    let computes = steps.iter().map(|op| op.is::<CallOp>(ctx) || op.is::<ForOp>(ctx)).collect_vec();
     let mut positions: FxHashMap<_, _> =
         steps.iter().enumerate().map(|(step, &op)| (op, step)).collect();
-    for load in loads.iter().filter(|load| advanced[load.buffer].first < load.step) {
+    let pending = pending(ctx, &steps, &positions);
+
+    // Bytes that add up may still not pack. With no room at all, nothing moves.
+    let mut attempts = (0..=16).rev().map(|sixteenths| {
+        advance(&loads, lifetimes.clone(), &computes, pending.clone(), budget * sixteenths / 16)
+    });
+    let Some(advanced) = attempts.find(|advanced| pack(advanced, Level::L1).bytes <= budget) else {
+        return;
+    };
+    for load in &loads {
         let step = advanced[load.buffer].first;
         hoist(ctx, steps[load.step], (step, steps[step]), &mut positions);
     }
 }
 
-/// The lifetimes once each load has moved, with `room` bytes of L1 live at most.
+/// The transfers that are pending at each step.
+fn pending(ctx: &Context, steps: &[OpPtr], positions: &FxHashMap<OpPtr, usize>) -> Vec<usize> {
+    let mut pending =
+        steps.iter().map(|op| if op.is::<ForOp>(ctx) { PENDING_IN_LOOP } else { 0 }).collect_vec();
+    for (step, op) in steps.iter().enumerate().filter(|(_, op)| op.is::<TransferOp>(ctx)) {
+        let awaited =
+            op.result(ctx).users(ctx).iter().filter_map(|user| positions.get(user).copied()).max();
+        pending[step..awaited.unwrap_or(steps.len())].iter_mut().for_each(|count| *count += 1);
+    }
+    pending
+}
+
+/// The lifetimes once each load has moved in front of a step that `computes`, with `room` bytes of
+/// L1 live at most.
 fn advance(
     loads: &[Load],
     mut lifetimes: Vec<Lifetime>,
-    mut idle: Vec<Option<i64>>,
+    computes: &[bool],
+    mut pending: Vec<usize>,
     room: i64,
 ) -> Vec<Lifetime> {
-    let (mut live, mut early) = (vec![0; idle.len()], vec![0; idle.len()]);
+    let mut live = vec![0; computes.len()];
     for lifetime in lifetimes.iter().filter(|lifetime| lifetime.level == Level::L1) {
         live[lifetime.first..=lifetime.last].iter_mut().for_each(|live| *live += lifetime.bytes);
     }
-    for load in loads.iter().rev() {
-        let (Lifetime { first, bytes, .. }, mut owed) = (&mut lifetimes[load.buffer], load.cycles);
-        for step in (0..load.step)
+    let mut previous = 0;
+    for load in loads {
+        let Lifetime { first, bytes, .. } = &mut lifetimes[load.buffer];
+        let open = (previous..load.step)
             .rev()
-            .take_while(|&step| live[step] + *bytes <= room && early[step] < MAX_EARLY)
-        {
-            let Some(idle) = &mut idle[step] else { continue };
-            let used = owed.min(*idle);
-            (*idle, owed, *first) = (*idle - used, owed - used, step);
-            if owed == 0 {
-                break;
-            }
-        }
+            .take_while(|&step| live[step] + *bytes <= room && pending[step] < MAX_PENDING);
+        *first = open.filter(|&step| computes[step]).last().unwrap_or(load.step);
         for step in *first..load.step {
-            (live[step], early[step]) = (live[step] + *bytes, early[step] + 1);
+            (live[step], pending[step]) = (live[step] + *bytes, pending[step] + 1);
         }
+        previous = *first;
     }
     lifetimes
 }

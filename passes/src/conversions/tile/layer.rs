@@ -22,12 +22,14 @@ use deeploy_dialects::kernel::{
 use deeploy_dialects::scf::IfOp;
 use itertools::{Itertools, izip};
 
-use super::{DMA_IDLE, allocate};
+use super::allocate;
 use crate::index::{Index, repeat};
 use crate::tiling::{Operand, Problem, Region, Tiling, regions};
 
 /// The loads that are started before any is awaited; the DMA has few ids.
 const LOADS_AT_ONCE: usize = 4;
+/// Up to this many tiles get no loop.
+const MOST_WRITTEN_OUT: i64 = 10;
 
 /// `homes` are the buffers that hold each whole operand.
 pub(super) fn emit(
@@ -51,10 +53,10 @@ pub(super) fn emit(
     for region in regions(problem.extents(), &tiling.tile) {
         let tiles =
             Tiles { layer: op.layer(builder.ctx), problem, homes, tiled_axes: &tiled_axes, region };
-        if tiling.is_double_buffered && tiles.region.count() > 1 {
-            tiles.overlapped(builder)
-        } else {
-            tiles.serial(builder)
+        match tiles.region.count() {
+            2..=MOST_WRITTEN_OUT if tiling.is_double_buffered => tiles.written_out(builder),
+            2.. if tiling.is_double_buffered => tiles.overlapped(builder),
+            _ => tiles.serial(builder),
         }
     }
 }
@@ -286,7 +288,7 @@ impl Tiles<'_> {
         }
     }
 
-    fn call(&self, builder: &mut Builder<'_>, buffers: &[Value], origin: &[Index]) -> CallOp {
+    fn call(&self, builder: &mut Builder<'_>, buffers: &[Value], origin: &[Index]) {
         let (tile, extents) = (&self.region.tile, self.problem.extents());
         let mut arguments = Vec::new();
         for (position, (operand, &buffer)) in izip!(&self.problem.operands, buffers).enumerate() {
@@ -309,26 +311,8 @@ impl Tiles<'_> {
             ));
         }
         arguments.extend(self.tiled_axes.iter().map(|&axis| origin[axis].emit(builder)));
-        CallOp::build(
-            builder,
-            &arguments,
-            self.layer.clone(),
-            self.tiled_axes.iter().map(|&axis| axis as i64).collect(),
-        )
-    }
-
-    /// Records the time that the DMA is free during the op that holds `call`.
-    fn mark_idle(&self, ctx: &Context, call: CallOp, overlapped: &[usize]) {
-        let (tile, count) = (&self.region.tile, self.region.count());
-        let busy: i64 = overlapped
-            .iter()
-            .map(|&position| self.problem.transfer_cycles(self.operand(position), tile))
-            .sum();
-        let compute = self.problem.compute_cycles(tile);
-        // Nothing is loaded during the last tile.
-        let idle = (count - 1) * (compute - busy).max(0) + compute;
-        let step = if count > 1 { call.parent(ctx).expect("in a loop") } else { call.op() };
-        step.set_attr(ctx, DMA_IDLE, idle);
+        let tiled_axes = self.tiled_axes.iter().map(|&axis| axis as i64).collect();
+        CallOp::build(builder, &arguments, self.layer.clone(), tiled_axes);
     }
 
     fn serial(&self, builder: &mut Builder<'_>) {
@@ -339,14 +323,48 @@ impl Tiles<'_> {
         repeat(builder, [0.into(), self.region.count().into()], &[], |builder, turn, _| {
             let origin = self.origin(builder, &turn);
             self.load_now(builder, &self.loads(true), &buffers, &origin);
-            let call = self.call(builder, &buffers, &origin);
-            self.mark_idle(builder.ctx, call, &[]);
+            self.call(builder, &buffers, &origin);
             if self.operand(self.result()).is_streamed {
                 let future = self.start(builder, self.result(), buffers[self.result()], &origin);
                 wait(builder, &[future]);
             }
             Vec::new()
         });
+    }
+
+    /// The turns of [`Self::overlapped`] one after another. Each tile has buffers of its own, so
+    /// `prefetch` can start its loads earlier still.
+    fn written_out(&self, builder: &mut Builder<'_>) {
+        let (loads, stores) = (self.loads(true), self.operand(self.result()).is_streamed);
+        let mut buffers =
+            (0..self.homes.len()).map(|position| self.buffer(builder, position)).collect_vec();
+        let mut origin = self.origin(builder, &0.into());
+        let mut awaited = self.start_all(
+            builder,
+            &[self.loads(false), loads.clone()].concat(),
+            &buffers,
+            &origin,
+        );
+        let mut store = None;
+        for next_turn in 1..=self.region.count() {
+            let (mut next_buffers, next_origin) =
+                (buffers.clone(), self.origin(builder, &next_turn.into()));
+            let next_loads = if next_turn < self.region.count() { &loads[..] } else { &[] };
+            next_loads
+                .iter()
+                .for_each(|&position| next_buffers[position] = self.buffer(builder, position));
+            let started = self.start_all(builder, next_loads, &next_buffers, &next_origin);
+            wait(builder, &std::mem::replace(&mut awaited, started));
+            self.call(builder, &buffers, &origin);
+            wait(builder, store.as_slice());
+            store =
+                stores.then(|| self.start(builder, self.result(), buffers[self.result()], &origin));
+            if next_turn < self.region.count() {
+                next_buffers[self.result()] = self.buffer(builder, self.result());
+            }
+            (buffers, origin) = (next_buffers, next_origin);
+        }
+        wait(builder, store.as_slice());
     }
 
     fn overlapped(&self, builder: &mut Builder<'_>) {
@@ -383,8 +401,7 @@ impl Tiles<'_> {
                     let mut started = self.start_next(builder, &loads, &with(spare), &turn);
                     wait(builder, &futures[..loads.len()]);
                     let (origin, buffers) = (self.origin(builder, &turn), with(present));
-                    let call = self.call(builder, &buffers, &origin);
-                    self.mark_idle(builder.ctx, call, &swapped);
+                    self.call(builder, &buffers, &origin);
                     wait(builder, &futures[loads.len()..]);
                     started.extend(stores.then(|| {
                         self.start(builder, self.result(), buffers[self.result()], &origin)

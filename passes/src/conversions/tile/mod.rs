@@ -26,9 +26,6 @@ use crate::target::Target;
 use crate::tiling::{self, Launch, Plan, Problem};
 use crate::transforms::{cse, erase_dead_ops};
 
-/// The attribute of a call or a loop that estimates the cycles in which it leaves the DMA free.
-pub(crate) const DMA_IDLE: &str = "dma_idle";
-
 #[linkme::distributed_slice(PASSES)]
 static PASS: Pass = Pass {
     name: "tile",
@@ -50,7 +47,7 @@ fn run(ctx: &mut Context, module: ModuleOp, _: &Options) -> Result<()> {
     let signature = Signature::of(ctx, module)?;
     let layers = Layers::load(ctx, module, &target)?;
     let ops = ops.into_iter().filter_map(|op| op.get::<LaunchOp>(ctx)).collect_vec();
-    let launches = Error::gather(ops.iter().map(|&op| describe(ctx, op, &layers, &target)))?;
+    let launches = Error::gather(ops.iter().map(|&op| describe(ctx, op, &ops, &layers, &target)))?;
     let network = Network { function, ops, launches };
     network.check_results(ctx)?;
 
@@ -69,6 +66,7 @@ fn is_constant(ctx: &Context, tensor: Value) -> bool {
 fn describe<'a>(
     ctx: &Context,
     op: LaunchOp,
+    ops: &[LaunchOp],
     layers: &'a Layers,
     target: &Target,
 ) -> Result<Launch<'a>> {
@@ -79,8 +77,11 @@ fn describe<'a>(
         values.iter().map(|value| value.tensor(ctx)),
     );
     let tensors = values.iter().map(|&value| storage_of(ctx, value)).collect_vec();
-    izip!(&mut problem.operands, &tensors)
-        .for_each(|(operand, &tensor)| operand.is_constant = is_constant(ctx, tensor));
+    // The first layer has none before it, and nothing hides the work on the last layer's last tile.
+    let is_inner = ops.first() != Some(&op) && ops.last() != Some(&op);
+    for (operand, &tensor) in izip!(&mut problem.operands, &tensors) {
+        operand.is_early = is_inner && is_constant(ctx, tensor);
+    }
     Ok(Launch { problem, tensors })
 }
 
@@ -126,34 +127,33 @@ impl Network<'_> {
         let returned: FxHashSet<_> = outputs.into_iter().chain(state).collect();
         let intermediates =
             self.ops.iter().map(|op| op.result(ctx)).filter(|result| !returned.contains(result));
-        let mut candidates = intermediates.filter(|_| budget.is_some()).collect_vec();
-        let (budget, mut withheld) = (budget.unwrap_or(0), 0);
-        loop {
-            match tiling::plan(ctx, &self.launches, &candidates, budget - withheld) {
-                Ok(plan) => {
-                    let program = self.emit(ctx, &plan);
-                    let excess = pack(&lifetimes(ctx, program), Level::L1).bytes - budget;
-                    if excess <= 0 {
-                        return Ok(program);
-                    }
-                    program.erase(ctx);
-                    withheld += (budget / 16).max(8);
+        let intermediates = intermediates.filter(|_| budget.is_some()).collect_vec();
+        let budget = budget.unwrap_or(0);
+        for candidates in [&intermediates[..], &[]] {
+            let rooms = (1..=16).rev().map(|sixteenths| budget * sixteenths / 16);
+            for room in rooms {
+                let Ok(plan) = tiling::plan(ctx, &self.launches, candidates, room) else { break };
+                let program = self.emit(ctx, &plan);
+                if pack(&lifetimes(ctx, program), Level::L1).bytes <= budget {
+                    return Ok(program);
                 }
-                // With nothing kept in L1, no two layers' buffers meet, and each packs exactly.
-                Err(_) if !candidates.is_empty() => (candidates, withheld) = (Vec::new(), 0),
-                Err(step) => {
-                    let bytes = self
-                        .launches
-                        .iter()
-                        .map(|launch| launch.problem.smallest_bytes())
-                        .max()
-                        .unwrap_or(0);
-                    let error = self.ops[step]
-                        .error(ctx, format!("has no tile that fits in {budget} bytes of L1"));
-                    return Err(error.remedy(format!("--l1 {bytes} would do")));
-                }
+                program.erase(ctx);
             }
         }
+        // With nothing kept or overlapped, no two layers' buffers meet, and each layer's pack exactly.
+        let mut plan = tiling::plan(ctx, &self.launches, &[], budget).map_err(|step| {
+            let bytes = self
+                .launches
+                .iter()
+                .map(|launch| launch.problem.smallest_bytes())
+                .max()
+                .unwrap_or(0);
+            let error =
+                self.ops[step].error(ctx, format!("has no tile that fits in {budget} bytes of L1"));
+            error.remedy(format!("--l1 {bytes} would do"))
+        })?;
+        plan.tilings.iter_mut().for_each(|tiling| tiling.is_double_buffered = false);
+        Ok(self.emit(ctx, &plan))
     }
 
     fn emit(&self, ctx: &mut Context, plan: &Plan) -> ProgramOp {

@@ -10,7 +10,7 @@ use deeploy_dialects::nn::{Function, Id, LoopNest, Node, Range};
 use itertools::{Itertools, izip};
 use scalars::Number;
 
-use super::{CANDIDATES, Candidate, Input, Kernel, Layer, Tile};
+use super::{CANDIDATES, Candidate, Cycles, Input, Kernel, Layer, Tile};
 use crate::index::{Index, ceil_div, repeat};
 use crate::target::InstructionSet;
 use crate::tiling::Window;
@@ -18,7 +18,9 @@ use crate::tiling::Window;
 /// What compiled C takes for one node of a formula, loop overhead included.
 const CYCLES_PER_NODE: i64 = 4;
 /// The call, and the loops' set-up.
-const CALL_CYCLES: i64 = 300;
+const CALL_CYCLES: i64 = 80;
+/// What a small function costs the first time.
+const COLD_CYCLES: i64 = 400;
 /// Outer axes are merged until each core has this many of their points, so that shares are even.
 const POINTS_PER_CORE: i64 = 8;
 
@@ -68,10 +70,10 @@ impl Kernel for Generic {
         true
     }
 
-    fn cycles(&self, tile: &[i64]) -> i64 {
+    fn cycles(&self, tile: &[i64]) -> Cycles {
         let cycles =
             ceil_div(tile.iter().product(), self.cores).saturating_mul(self.cycles_per_element);
-        CALL_CYCLES + cycles.min(1 << 40)
+        Cycles { warm: CALL_CYCLES + cycles.min(1 << 40), cold: COLD_CYCLES }
     }
 
     /// The function takes the core's number, then the arguments of the call.

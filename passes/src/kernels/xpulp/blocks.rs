@@ -4,6 +4,7 @@ use deeploy_dialects::xpulp::Mnemonic;
 use itertools::{Itertools, izip};
 
 use crate::index::ceil_div;
+use crate::kernels::Cycles;
 use crate::tiling::regions;
 use crate::xpulp::{Assembler, Count, Loop, Pointer, Register};
 
@@ -219,10 +220,14 @@ pub(super) fn tile_cycles(
     block: &[i64],
     cores: i64,
     cost: impl Fn(&[i64]) -> Option<Cost>,
-) -> Option<i64> {
-    regions(extents, block).iter().try_fold(CALL_CYCLES, |cycles, region| {
-        let (cost, blocks) = (cost(&region.tile)?, Split::best(&region.counts, cores).blocks);
-        let cold = COLD_CYCLES * (cost.length + SET_UP_INSTRUCTIONS) as f64;
-        Some(cycles + (blocks as f64 * cost.with_misses() + cold) as i64)
-    })
+) -> Option<Cycles> {
+    regions(extents, block).iter().try_fold(
+        Cycles { warm: CALL_CYCLES, cold: 0 },
+        |cycles, region| {
+            let (cost, blocks) = (cost(&region.tile)?, Split::best(&region.counts, cores).blocks);
+            let cold = COLD_CYCLES * (cost.length + SET_UP_INSTRUCTIONS) as f64;
+            let warm = SET_UP_INSTRUCTIONS + (blocks as f64 * cost.with_misses()) as i64;
+            Some(Cycles { warm: cycles.warm + warm, cold: cycles.cold + cold as i64 })
+        },
+    )
 }

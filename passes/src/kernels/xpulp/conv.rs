@@ -15,7 +15,7 @@ use super::epilogue::Epilogue;
 use super::geometry::{Geometry, Slide};
 use super::requantize::Requantization;
 use crate::index::{ceil_div, round_up};
-use crate::kernels::{CANDIDATES, Candidate, Input, Kernel, Layer, Packing, Tile};
+use crate::kernels::{CANDIDATES, Candidate, Cycles, Input, Kernel, Layer, Packing, Tile};
 use crate::target::InstructionSet;
 use crate::xpulp::{Assembler, FREE_REGISTERS, Register};
 
@@ -27,8 +27,8 @@ static CANDIDATE: Candidate = Candidate {
     accept: |layer| Ok(Box::new(Conv::new(layer)?)),
 };
 
-/// The output channels that a block may have.
-const BLOCK_CHANNELS: [i64; 5] = [4, 2, 3, 8, 1];
+/// The output channels that a block may have. More would leave cores idle on small tiles.
+const BLOCK_CHANNELS: [i64; 4] = [4, 2, 3, 1];
 /// The most rows and columns of pixels in a block.
 const BLOCK_PIXELS: (i64, i64) = (4, 12);
 /// The most instructions in a reduction that is written out.
@@ -102,7 +102,7 @@ impl Conv {
                 });
             let best = all
                 .filter(Self::is_possible)
-                .min_by_key(|conv| conv.cycles(&geometry.result.shape));
+                .min_by_key(|conv| conv.cycles(&geometry.result.shape).first());
             Ok(best.expect("looped taps with one channel always are").choices)
         })?;
         choices.requantization.check()?;
@@ -211,7 +211,7 @@ impl Conv {
     }
 
     /// The best block for a tile, along [`Geometry::channels_last`], and the tile's cycles.
-    fn blocking(&self, tile: &[i64]) -> (Vec<i64>, i64) {
+    fn blocking(&self, tile: &[i64]) -> (Vec<i64>, Cycles) {
         let extents =
             self.geometry.channels_last().into_iter().map(|axis| tile[axis]).collect_vec();
         let rank = extents.len();
@@ -230,7 +230,7 @@ impl Conv {
                 })?;
                 Some((block, cycles))
             });
-        priced.min_by_key(|(_, cycles)| *cycles).expect("a block of one pixel is possible")
+        priced.min_by_key(|(_, cycles)| cycles.first()).expect("a block of one pixel is possible")
     }
 
     fn write_block(&self, asm: &mut Assembler, tile: &Tile, share: &Share) {
@@ -429,7 +429,7 @@ impl Kernel for Conv {
         if axis == self.geometry.channel { self.choices.channels } else { 1 }
     }
 
-    fn cycles(&self, tile: &[i64]) -> i64 {
+    fn cycles(&self, tile: &[i64]) -> Cycles {
         self.blocking(tile).1
     }
 

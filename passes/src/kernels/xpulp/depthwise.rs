@@ -16,7 +16,7 @@ use super::epilogue::Epilogue;
 use super::geometry::{Geometry, Slide};
 use super::requantize::Requantization;
 use crate::index::{ceil_div, round_up};
-use crate::kernels::{CANDIDATES, Candidate, Input, Kernel, Layer, Packing, Tile};
+use crate::kernels::{CANDIDATES, Candidate, Cycles, Input, Kernel, Layer, Packing, Tile};
 use crate::target::InstructionSet;
 use crate::xpulp::{Assembler, FREE_REGISTERS, Register};
 
@@ -150,7 +150,7 @@ impl Depthwise {
     }
 
     /// The best block for a tile, along [`Self::axes`], and the tile's cycles.
-    fn blocking(&self, tile: &[i64]) -> (Vec<i64>, i64) {
+    fn blocking(&self, tile: &[i64]) -> (Vec<i64>, Cycles) {
         let extents = self.axes().into_iter().map(|axis| tile[axis]).collect_vec();
         let (rows, columns) = (tile[self.rows.axis], tile[self.columns.axis]);
         let blocks = iproduct!(1..=rows.min(BLOCK_PIXELS.0), 1..=columns.min(BLOCK_PIXELS.1));
@@ -163,7 +163,7 @@ impl Depthwise {
                 })?;
                 Some((block, cycles))
             });
-        priced.min_by_key(|(_, cycles)| *cycles).expect("a block of one output is possible")
+        priced.min_by_key(|(_, cycles)| cycles.first()).expect("a block of one output is possible")
     }
 
     /// `constants` are the channel's packed words.
@@ -257,7 +257,7 @@ impl Kernel for Depthwise {
         Ok(packed)
     }
 
-    fn cycles(&self, tile: &[i64]) -> i64 {
+    fn cycles(&self, tile: &[i64]) -> Cycles {
         self.blocking(tile).1
     }
 

@@ -12,7 +12,7 @@ use itertools::{Itertools, izip};
 
 use super::blocks::{Axis, Cost, Share, flatten, share_blocks, tile_cycles};
 use super::select::{self, Lanes, Selector, Source};
-use crate::kernels::{CANDIDATES, Candidate, Demand, Input, Kernel, Layer, Tile};
+use crate::kernels::{CANDIDATES, Candidate, Cycles, Demand, Input, Kernel, Layer, Tile};
 use crate::target::InstructionSet;
 use crate::xpulp::{Assembler, Loop, Register};
 
@@ -342,7 +342,7 @@ impl Kernel for Loops {
         if Some(axis) == self.byte_lanes { 4 } else { 1 }
     }
 
-    fn cycles(&self, tile: &[i64]) -> i64 {
+    fn cycles(&self, tile: &[i64]) -> Cycles {
         let (elements, (term, finish)) = (tile.iter().product(), self.instructions());
         let terms = self.nest.extents[self.nest.rank()..].iter().product::<i64>() as f64;
         let sums = self
