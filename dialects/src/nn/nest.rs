@@ -149,22 +149,16 @@ impl LoopNest {
         at.iter().map(|&id| self.affine(id)).eq((0..self.rank()).map(|axis| Some(own(axis))))
     }
 
-    /// The nodes that `root` is computed from, then `root`, without passing through `stop`.
-    pub fn steps_until(&self, root: Id, stop: impl Fn(&Node) -> bool) -> Vec<Id> {
+    /// The nodes that `root` is computed from, then `root`.
+    pub fn steps(&self, root: Id) -> Vec<Id> {
         let mut needed = vec![false; root.0 + 1];
         needed[root.0] = true;
         for id in (0..=root.0).rev() {
-            let node = self.node(Id(id));
-            if needed[id] && !stop(node) {
-                node.operands().iter().for_each(|operand| needed[operand.0] = true);
+            if needed[id] {
+                self.node(Id(id)).operands().iter().for_each(|operand| needed[operand.0] = true);
             }
         }
         needed.into_iter().positions(|is_needed| is_needed).map(Id).collect()
-    }
-
-    /// The nodes that `root` is computed from, then `root`.
-    pub fn steps(&self, root: Id) -> Vec<Id> {
-        self.steps_until(root, |_| false)
     }
 
     /// For each node, whether it changes from one term of the reduction to the next.
@@ -343,10 +337,11 @@ impl<'a> NestBuilder<'a> {
     }
 
     fn simplify(&mut self, function: Function, operands: &[Id]) -> Option<Id> {
-        use Function::{Add, Div, FloorDiv, Max, Min, Mul, Or, Shl, Shr, Sub, Xor};
+        use Function::*;
         let (left, right) = match *operands {
             [only] => return (function == Function::Identity).then_some(only),
             [left, right] => (left, right),
+            [_, if_true, if_false] if if_true == if_false => return Some(if_true),
             _ => {
                 return Some(
                     operands[if self.as_constant(operands[0])?.as_int() != 0 { 1 } else { 2 }],
@@ -356,6 +351,9 @@ impl<'a> NestBuilder<'a> {
         let (a, b) = (self.range(left)?, self.range(right)?);
         let is = |range: Range, value| range.is_within(value, value);
         match function {
+            Min | Max | And | Or if left == right => return Some(left),
+            Sub | Xor | Rem | Less if left == right => return Some(self.constant(0)),
+            Equal | LessOrEqual if left == right => return Some(self.constant(1)),
             Add | Sub | Or | Xor | Shl | Shr if is(b, 0) => return Some(left),
             Mul | Div | FloorDiv if is(b, 1) => return Some(left),
             Min if a.max <= b.min => return Some(left),

@@ -175,8 +175,10 @@ impl Conv {
         let height = block.iter().rev().nth(2).copied().unwrap_or(1);
         let (sums, columns) = (height * width * channels, self.read_columns(width));
         let (pixels, weights) = (height * columns.len() as i64, channels * self.step_taps());
-        let words = self.choices.requantization.words();
-        let spare = FREE_REGISTERS - sums - (FIXED_REGISTERS + pixels.min(weights)).max(words + 4);
+        let requantization = &self.choices.requantization;
+        let (words, parameters) = (requantization.words(), requantization.registers());
+        let spare =
+            FREE_REGISTERS - sums - (FIXED_REGISTERS + pixels.min(weights)).max(parameters + 4);
         if spare < 0 {
             return None;
         }
@@ -190,8 +192,11 @@ impl Conv {
         let misaligned = if pitch % 4 == 0 { 0.0 } else { 0.75 * pixels as f64 };
         let lone_load = if pixels * weights == 1 { 1.0 } else { 0.0 };
         let (instructions, slow) = self.output_price;
-        let around =
-            sums * instructions + channels * words + 3 + 3 * (OUTER_REGISTERS - spare).max(0);
+        let around = sums * instructions
+            + channels * words
+            + 2 * (parameters - words)
+            + 3
+            + 3 * (OUTER_REGISTERS - spare).max(0);
         let cycles =
             steps as f64 * (step as f64 + misaligned + lone_load) + (around + sums * slow) as f64;
 
@@ -334,7 +339,8 @@ impl Conv {
         let mut parameters = (self.steps() * step_bytes..).step_by(4);
         for channel in 0..channels {
             let offsets = parameters.by_ref().take(requantization.words() as usize);
-            let parameters = offsets.map(|offset| asm.load_word(weights, offset)).collect_vec();
+            let words = offsets.map(|offset| asm.load_word(weights, offset)).collect_vec();
+            let parameters = requantization.with_shared(asm, &words);
             let places = iproduct!(0..height, 0..width).collect_vec();
             let sums = places.iter().map(|&(row, column)| sum(channel, row, column)).collect_vec();
             for ((row, column), value) in

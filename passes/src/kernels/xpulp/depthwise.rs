@@ -72,13 +72,13 @@ impl Depthwise {
         let words = ceil_div(columns.span(), 4);
         let registers = |group: i64| {
             let sums = group * ceil_div(rows.span(), rows.stride).min(rows.taps * rows.dilation);
-            (rows.taps * group + 2) * words + sums + choices.requantization.words() + 2
+            (rows.taps * group + 2) * words + sums + choices.requantization.registers() + 2
         };
         let widest = (4 * words - columns.span()) / columns.stride + 1;
         let group = (1..=widest).rfind(|&group| registers(group) < FREE_REGISTERS).unwrap_or(1);
         // A block of one row has one sum, so any window whose weights fit can be done.
         ensure!(
-            rows.taps * words + choices.requantization.words() <= 2 * FREE_REGISTERS / 3 + 4,
+            rows.taps * words + choices.requantization.registers() <= 2 * FREE_REGISTERS / 3 + 4,
             "has too many weights for the registers"
         );
         let output_price = choices.requantization.price();
@@ -141,7 +141,12 @@ impl Depthwise {
         let per_row =
             if width < columns && height < rows { 4.0 / (columns / width) as f64 } else { 0.0 };
         let sums = self.group * height.min(ceil_div(self.rows.span(), self.rows.stride));
-        let fits = self.channel_words() + sums + 2 * self.words + 2 <= FREE_REGISTERS
+        let fits = self.weight_words()
+            + self.choices.requantization.registers()
+            + sums
+            + 2 * self.words
+            + 2
+            <= FREE_REGISTERS
             && length <= LONGEST_BLOCK;
         let cycles =
             (length + outputs * slow) as f64 + misaligned * loads as f64 + per_channel + per_row;
@@ -172,8 +177,9 @@ impl Depthwise {
             share.pointers.iter().copied().collect_tuple().expect("three pointers");
         let (&width, &height) =
             share.block.iter().rev().take(2).collect_tuple().expect("two slides");
-        let ((weights, parameters), rows) =
+        let ((weights, words), rows) =
             (constants.split_at(self.weight_words() as usize), self.rows);
+        let parameters = &self.choices.requantization.with_shared(asm, words);
         let turns = iproduct!((0..width).step_by(self.group as usize), self.read_rows(height))
             .collect_vec();
         let load = |asm: &mut Assembler, &(column, row): &(i64, i64)| {

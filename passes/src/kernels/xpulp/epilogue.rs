@@ -30,7 +30,7 @@ impl Line {
     }
 
     /// The same function with the least shift that it can have.
-    fn simplified(mut self, clamp: Range) -> Self {
+    pub fn simplified(mut self, clamp: Range) -> Self {
         let clamped = |line: &Self, sum| line.at(sum).clamp(clamp.min.into(), clamp.max.into());
         let is_monotone = self.multiplier >= 0 || self.outward == 0;
         if is_monotone && clamped(&self, self.sums.min) == clamped(&self, self.sums.max) {

@@ -53,6 +53,8 @@ struct Loops {
     cores: i64,
     /// The result's axis along which four bytes are reduced at once, if any.
     byte_lanes: Option<usize>,
+    /// The instructions for one element: in a term of the reduction, and after it.
+    instructions: (i64, i64),
 }
 
 fn reads_of(nest: &LoopNest, argument: usize) -> Vec<(&[Id], Option<Scalar>)> {
@@ -120,7 +122,15 @@ impl Loops {
             walks.iter().flatten().count() < MAX_POINTERS,
             "takes fewer than {MAX_POINTERS} operands"
         );
-        Ok(Self { nest, walks, cores: layer.cores, byte_lanes: None })
+        let count = |root| {
+            1 + select::computed(&nest, root)
+                .into_iter()
+                .map(|id| select::cycles(&nest, id))
+                .sum::<i64>()
+        };
+        let instructions =
+            (nest.reduction.as_ref().map_or(0, |it| count(it.term)), count(nest.stored()));
+        Ok(Self { nest, walks, cores: layer.cores, byte_lanes: None, instructions })
     }
 
     fn with_byte_lanes(mut self, layer: &Layer<'_>) -> Verdict<Self> {
@@ -160,22 +170,9 @@ impl Loops {
         Ok(Self { byte_lanes: Some(channel), ..self })
     }
 
-    /// The instructions for one element: in a term of the reduction, and after it.
-    fn instructions(&self) -> (i64, i64) {
-        let count = |root| {
-            let is_work =
-                |id: &Id| !matches!(self.nest.node(*id), Node::Constant(_) | Node::Reduced);
-            select::computed(&self.nest, root).into_iter().filter(is_work).count() as i64 + 1
-        };
-        (
-            self.nest.reduction.as_ref().map_or(0, |reduction| count(reduction.term)),
-            count(self.nest.stored()),
-        )
-    }
-
     /// The lanes in a block, along an axis of `extent`.
     fn lanes(&self, extent: i64, others: i64) -> i64 {
-        let (term, finish) = self.instructions();
+        let (term, finish) = self.instructions;
         match self.byte_lanes {
             Some(_)
                 if 8 * finish <= BLOCK_LENGTH
@@ -343,7 +340,7 @@ impl Kernel for Loops {
     }
 
     fn cycles(&self, tile: &[i64]) -> Cycles {
-        let (elements, (term, finish)) = (tile.iter().product(), self.instructions());
+        let (elements, (term, finish)) = (tile.iter().product(), self.instructions);
         let terms = self.nest.extents[self.nest.rank()..].iter().product::<i64>() as f64;
         let sums = self
             .nest

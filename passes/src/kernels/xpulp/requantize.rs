@@ -34,6 +34,14 @@ record! {
         shift: i64,
         min: i64,
         max: i64,
+        /// For each parameter, its value if that is the same for all channels, and else `unit`.
+        shared: Vec<Attr>,
+    }
+}
+
+impl Form {
+    fn parameters(self) -> usize {
+        [1, 2, 4, 4, 5][self as usize]
     }
 }
 
@@ -72,15 +80,28 @@ impl Requantization {
             } else {
                 greatest
             };
-            Self { form, shift, min: epilogue.clamp.min, max: epilogue.clamp.max }
-        };
-        let is_exact = |it: &Self| {
-            it.check().is_ok() && lines.iter().all(|line| it.parameters(line).is_some())
+            let mut chosen = Self {
+                form,
+                shift,
+                min: epilogue.clamp.min,
+                max: epilogue.clamp.max,
+                shared: vec![Attr::Unit; form.parameters()],
+            };
+            chosen.check().ok()?;
+            let all: Vec<_> =
+                lines.iter().map(|line| chosen.parameters(line)).collect::<Option<_>>()?;
+            for (position, shared) in chosen.shared.iter_mut().enumerate() {
+                if let Ok(value) =
+                    all.iter().map(|parameters| parameters[position]).all_equal_value()
+                {
+                    *shared = Attr::Number(Scalar::Int(value.into()), Element::I32);
+                }
+            }
+            Some(chosen)
         };
         Ok(Form::ALL
             .iter()
-            .map(with_form)
-            .find(is_exact)
+            .find_map(with_form)
             .ok_or("has no exact requantisation in 32-bit registers")?)
     }
 
@@ -90,25 +111,57 @@ impl Requantization {
             (0..32).contains(&self.shift) && Element::I32.holds(self.min, self.max),
             "needs a requantisation within 32 bits"
         );
+        ensure!(
+            self.shared.len() == self.form.parameters(),
+            "needs an entry for each parameter of its requantisation"
+        );
         Ok(())
     }
 
-    /// The words of parameters for each channel.
+    /// The registers that hold a channel's parameters.
+    pub(super) fn registers(&self) -> i64 {
+        self.shared.len() as i64
+    }
+
+    /// The words of parameters that are packed for each channel.
     pub(super) fn words(&self) -> i64 {
-        [1, 2, 4, 4, 5][self.form as usize]
+        self.shared.iter().filter(|shared| **shared == Attr::Unit).count() as i64
+    }
+
+    /// A channel's parameters, given its packed words.
+    pub(super) fn with_shared(&self, asm: &mut Assembler, words: &[Register]) -> Vec<Register> {
+        let mut words = words.iter();
+        let register = |shared: &Attr| match i64::from_attr(Some(shared)) {
+            Some(value) => asm.constant(value),
+            None => words.next().copied().unwrap_or(Register::ZERO),
+        };
+        self.shared.iter().map(register).collect()
+    }
+
+    /// Whether [`Self::finish`] overwrites the sums.
+    pub(super) fn destroys_sums(&self) -> bool {
+        self.form == Form::Narrow
     }
 
     /// The instructions for one output, its store included, and the cycles that they take more.
     pub(super) fn price(&self) -> (i64, i64) {
         let mut asm = Assembler::hoisting_constants();
-        self.finish(&mut asm, &[Register::ZERO; 5][..self.words() as usize], &[Register::ZERO]);
+        let parameters = self.with_shared(&mut asm, &[Register::CORE; 5]);
+        self.finish(&mut asm, &parameters, &[Register::CORE]);
         (asm.length() + 1, if matches!(self.form, Form::Wide | Form::Signed) { 4 } else { 0 })
     }
 
     /// Appends a channel's parameters to the packed constants.
     pub(super) fn pack(&self, line: &Line, packed: &mut Vec<u8>) -> Verdict {
         let parameters = self.parameters(line).ok_or("has a requantisation that is not exact")?;
-        packed.extend(parameters.into_iter().flat_map(i32::to_le_bytes));
+        for (parameter, shared) in izip!(parameters, &self.shared) {
+            match i64::from_attr(Some(shared)) {
+                Some(value) => {
+                    ensure!(value == parameter.into(), "has a requantisation that is not exact");
+                }
+                None => packed.extend(parameter.to_le_bytes()),
+            }
+        }
         Ok(())
     }
 
@@ -147,7 +200,7 @@ impl Requantization {
     }
 
     fn wide_parameters(&self, line: &Line) -> Option<Vec<i32>> {
-        let words = self.words() as usize;
+        let words = self.form.parameters();
         if line.multiplier == 0 {
             return Some([0, 0, word(line.at(0))?, 0, 0][..words].to_vec())
                 .filter(|_| line.outward == 0);
@@ -195,7 +248,11 @@ impl Requantization {
                 each(asm, &sums, Mnemonic::AddN, &[b], Some(self.shift))
             }
             (_, &[bias, k, b, n, ref negative @ ..]) => {
-                let biased = each(asm, sums, Mnemonic::Add, &[bias], None);
+                let biased = if bias == Register::ZERO {
+                    sums.to_vec()
+                } else {
+                    each(asm, sums, Mnemonic::Add, &[bias], None)
+                };
                 let raised = each(asm, &biased, Mnemonic::Slli, &[], Some(self.shift));
                 let high = |&x: &Register| {
                     let high = asm.compute(Mnemonic::Mulh, &[x, k], None);
@@ -209,7 +266,7 @@ impl Requantization {
                 high.iter().for_each(|&high| asm.emit(Mnemonic::AddNr, &[high, b, n], None));
                 high
             }
-            _ => unreachable!("as many parameters as `words` says"),
+            _ => unreachable!("as many parameters as the form has"),
         };
         scaled.into_iter().map(|value| asm.clamp(value, self.min, self.max)).collect()
     }

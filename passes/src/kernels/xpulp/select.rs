@@ -1,11 +1,15 @@
 //! Instruction selection for formulas of 32-bit integers, on several elements at once.
 
+use std::collections::BTreeSet;
+
 use deeploy_dialects::ensure;
 use deeploy_dialects::ir::prelude::*;
 use deeploy_dialects::nn::{Function, Id, LoopNest, Node, Range};
 use deeploy_dialects::xpulp::Mnemonic;
 use itertools::Itertools;
 
+use super::epilogue::{Epilogue, Line};
+use super::requantize::Requantization;
 use crate::xpulp::{Assembler, Pointer, Register};
 
 /// A register for each element of a block, or one for all of them.
@@ -23,19 +27,87 @@ pub(super) struct Source {
     pub lane_step: i64,
 }
 
-/// The nodes whose values are computed for `root`: all but the affine indices of reads.
+/// `(x * k + addend) >> shift` whose product needs 64 bits, as `x` and an exact requantisation.
+/// The addend may depend on the sign of `x`.
+fn as_wide_scale(nest: &LoopNest, id: Id) -> Option<(Id, Requantization)> {
+    let applied = |id, wanted| match nest.node(id) {
+        Node::Apply(function, operands) if *function == wanted => Some((operands[0], operands[1])),
+        _ => None,
+    };
+    let (sum, shift) = applied(id, Function::Shr).filter(|&(sum, _)| {
+        nest.range(sum).is_some_and(|it| it != Range::ANY && !it.fits(Element::I32))
+    })?;
+    let (product, addend) = applied(sum, Function::Add)
+        .map_or((sum, None), |(product, addend)| (product, Some(addend)));
+    let (x, multiplier) = applied(product, Function::Mul)?;
+    let [above, below] = [false, true].map(|is_negative| {
+        addend.map_or(Some(0), |addend| given_sign(nest, addend, x, is_negative)).map(i128::from)
+    });
+    let (above, below) =
+        above.zip(below).filter(|(above, below)| above >= below && (above - below) % 2 == 0)?;
+    let (multiplier, shift) = (
+        i32::try_from(constant(nest, multiplier)?).ok()?.into(),
+        constant(nest, shift).filter(|it| (0..63).contains(it))?,
+    );
+    let (sums, clamp) =
+        (nest.range(x).filter(|range| range.fits(Element::I32))?, Range::of_element(Element::I32)?);
+    let line = Line {
+        sums,
+        bias: 0,
+        multiplier,
+        offset: (above + below) / 2,
+        outward: (above - below) / 2,
+        shift,
+    };
+    Some((
+        x,
+        Requantization::choose(&Epilogue { lines: vec![line.simplified(clamp)], clamp }).ok()?,
+    ))
+}
+
+/// The value of a node that depends on nothing but the sign of `x`.
+fn given_sign(nest: &LoopNest, id: Id, x: Id, is_negative: bool) -> Option<i64> {
+    match nest.node(id) {
+        Node::Apply(Function::Less, operands)
+            if operands[0] == x && constant(nest, operands[1]) == Some(0) =>
+        {
+            Some(is_negative.into())
+        }
+        Node::Apply(function, operands) if id > x => {
+            let operands = operands
+                .iter()
+                .map(|&operand| given_sign(nest, operand, x, is_negative).map(Scalar::Int));
+            Some(function.apply(&operands.collect::<Option<Vec<_>>>()?).as_int())
+        }
+        _ => constant(nest, id),
+    }
+}
+
+/// The nodes whose values are computed for `root`: all but the affine indices of reads, and the
+/// inside of wide products.
 pub(super) fn computed(nest: &LoopNest, root: Id) -> Vec<Id> {
-    let mut found = nest.steps_until(root, |node| matches!(node, Node::Read { .. }));
-    let indices = found
-        .iter()
-        .filter(|&&id| matches!(nest.node(id), Node::Read { .. }))
-        .flat_map(|&id| nest.node(id).operands());
-    let looked_up = indices
-        .filter(|&&index| nest.affine(index).is_none())
-        .flat_map(|&index| computed(nest, index))
-        .collect_vec();
-    found.extend(looked_up);
-    found.into_iter().sorted().dedup().collect()
+    let (mut found, mut pending) = (BTreeSet::new(), vec![root]);
+    while let Some(id) = pending.pop() {
+        if found.insert(id) {
+            match (nest.node(id), as_wide_scale(nest, id)) {
+                (_, Some((x, _))) => pending.push(x),
+                (Node::Read { at, .. }, _) => {
+                    pending.extend(at.iter().filter(|&&index| nest.affine(index).is_none()))
+                }
+                (node, _) => pending.extend(node.operands()),
+            }
+        }
+    }
+    found.into_iter().collect()
+}
+
+/// About how many cycles a node takes for one element.
+pub(super) fn cycles(nest: &LoopNest, id: Id) -> i64 {
+    match (nest.node(id), as_wide_scale(nest, id)) {
+        (_, Some((_, requantization))) => requantization.price().0 + requantization.price().1,
+        (Node::Constant(_) | Node::Reduced, _) => 0,
+        _ => 1,
+    }
 }
 
 /// Refuses a node that has no instructions here.
@@ -45,7 +117,9 @@ pub(super) fn check(nest: &LoopNest, id: Id) -> Verdict {
     let of = |id: Id| nest.range(id).unwrap_or(Range::ANY);
     let is_known = match nest.node(id) {
         Node::Index(_) => return Err("takes no formula that depends on the element's index".into()),
-        Node::Apply(Function::Shl | Function::Shr, operands) => of(operands[1]).is_within(0, 31),
+        Node::Apply(Function::Shl | Function::Shr, operands) => {
+            of(operands[1]).is_within(0, 31) || as_wide_scale(nest, id).is_some()
+        }
         Node::Apply(Function::Div | Function::Rem, operands) => !of(operands[1]).contains(0),
         Node::Apply(Function::FloorDiv, operands) => {
             power_of_two(nest, operands[1]).is_some()
@@ -96,6 +170,14 @@ impl<'a> Selector<'a> {
         let lanes = match self.nest.node(id) {
             Node::Constant(value) => vec![asm.constant(value.as_int())],
             Node::Read { operand, at, .. } => self.read(asm, *operand, at),
+            _ if let Some((x, requantization)) = as_wide_scale(self.nest, id) => {
+                let (mut sums, parameters) =
+                    (self.value(asm, x), requantization.with_shared(asm, &[]));
+                if requantization.destroys_sums() {
+                    sums = sums.into_iter().map(|sum| asm.copy(sum)).collect();
+                }
+                requantization.finish(asm, &parameters, &sums)
+            }
             Node::Apply(function, operands) => self.apply(asm, *function, operands),
             Node::Convert(element, operand) => {
                 self.map(asm, &[*operand], |asm, wide| wrap(asm, *element, wide[0]))
