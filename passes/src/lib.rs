@@ -15,4 +15,5 @@ pub mod pipeline;
 pub mod target;
 pub mod tiling;
 pub mod transforms;
+pub mod variables;
 pub mod xpulp;

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use deeploy_dialects::ir::check_shape;
 use deeploy_dialects::ir::prelude::*;
+use deeploy_dialects::ir::{DYNAMIC, check_shape};
 use itertools::Itertools;
 
 use super::Options;
@@ -40,6 +40,12 @@ pub struct Input {
 }
 
 impl Declared {
+    /// An input whose [`DYNAMIC`] sizes have no names.
+    pub fn with_open_sizes(name: String, element: Element, shape: &[i64]) -> Self {
+        let size = |&size| if size == DYNAMIC { Size::Unnamed } else { Size::Fixed(size) };
+        Self { name, element, shape: shape.iter().map(size).collect() }
+    }
+
     /// What the user calls an axis whose size is open.
     fn symbol(&self, axis: usize) -> Option<String> {
         match &self.shape[axis] {

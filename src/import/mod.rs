@@ -6,6 +6,7 @@
 pub mod inputs;
 pub mod network;
 pub mod onnx;
+pub mod tflite;
 
 use std::path::Path;
 
@@ -17,6 +18,8 @@ use deeploy_dialects::ir::prelude::*;
 pub enum Format {
     /// `.onnx`
     Onnx,
+    /// `.tflite`
+    Tflite,
 }
 
 impl Format {
@@ -24,6 +27,7 @@ impl Format {
     pub fn of_path(path: &Path) -> Option<Self> {
         match path.extension()?.to_ascii_lowercase().to_str()? {
             "onnx" => Some(Self::Onnx),
+            "tflite" => Some(Self::Tflite),
             _ => None,
         }
     }
@@ -61,5 +65,6 @@ pub fn import(
         std::fs::read(path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
     match format {
         Format::Onnx => onnx::import(ctx, &bytes, path, options),
+        Format::Tflite => tflite::import(ctx, &bytes, options),
     }
 }

@@ -15,22 +15,21 @@ use super::inputs::Input;
 pub struct Results {
     /// The outputs, with their names.
     pub outputs: Vec<(String, Value)>,
-    /// The next value of each tensor of state.
-    pub state: Vec<Value>,
+    /// For each tensor of state, its initial value and its next one.
+    pub state: Vec<(Dense, Value)>,
 }
 
-/// Builds and verifies a network. `state` holds the initial values of its state, if it has any.
+/// Builds and verifies a network.
 ///
-/// `body` gets a value for each of `inputs` and then for each tensor of state.
+/// `body` gets a value for each of `inputs`. It adds an argument for each tensor of state, as
+/// [`Variables`](deeploy_passes::variables::Variables) does.
 pub fn build(
     ctx: &mut Context,
     inputs: &[Input],
-    state: &[Dense],
     body: impl FnOnce(&mut Graph<'_>, &[Value]) -> Result<Results>,
 ) -> Result<ModuleOp> {
     let fed = inputs.iter().filter(|input| input.value.is_none()).collect_vec();
-    let types = fed.iter().map(|input| input.ty.clone()).chain(state.iter().map(TensorType::of));
-    let types = types.map(|ty| ty.handle(ctx)).collect_vec();
+    let types = fed.iter().map(|input| input.ty.clone().handle(ctx)).collect_vec();
     let module = ModuleOp::empty(ctx);
     let mut builder = Builder::at_end(ctx, module.body(ctx));
     let signature = FunctionType { inputs: types.clone(), results: Vec::new() };
@@ -44,8 +43,9 @@ pub fn build(
     }
     let results = body(&mut graph, &values)?;
     let (mut output_names, outputs): (Vec<_>, Vec<_>) = results.outputs.into_iter().unzip();
+    let (state, next): (Vec<_>, Vec<_>) = results.state.into_iter().unzip();
     graph.builder.location = pliron::location::Location::Unknown;
-    ReturnOp::build(&mut graph.builder, &[outputs, results.state].concat());
+    ReturnOp::build(&mut graph.builder, &[outputs, next].concat());
 
     let state_names = (0..state.len()).map(|position| format!("state_{position}"));
     let input_names = fed.iter().map(|input| input.name.clone()).chain(state_names.clone());

@@ -77,6 +77,14 @@ impl<'a> Builder<'a> {
         Self { location: op.location(ctx), ctx, place: Place::Before(op.op()) }
     }
 
+    /// The block that ops go into.
+    pub fn block(&self) -> Block {
+        match self.place {
+            Place::EndOf(block) => block,
+            Place::Before(op) => op.deref(self.ctx).get_parent_block().expect("in a block"),
+        }
+    }
+
     /// Creates an op here.
     pub fn insert(&mut self, draft: Draft) -> OpPtr {
         let op = draft.create(self.ctx);

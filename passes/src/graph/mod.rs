@@ -2,13 +2,17 @@
 
 mod activations;
 mod axes;
+mod conventions;
 mod formula;
 mod indexing;
+mod integer;
 mod resample;
 mod statistics;
 
 pub use axes::{Border, only_at};
+pub use conventions::channels_last_window;
 pub use formula::{Operand, Term};
+pub use integer::Codomain;
 pub use statistics::MAX_TOP_K;
 
 use deeploy_dialects::ir::prelude::*;

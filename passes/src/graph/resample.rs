@@ -10,20 +10,22 @@ use super::{Conv, Graph, only_at};
 
 impl Graph<'_> {
     /// Resizes one axis. Each of `blends` lists the indices and weights that make one element.
-    pub fn interpolate(
+    /// With integer weights, the result is exact.
+    pub fn interpolate<Weight: Into<Scalar> + Copy + Default>(
         &mut self,
         input: Value,
         axis: usize,
-        blends: &[Vec<(i64, f32)>],
+        blends: &[Vec<(i64, Weight)>],
     ) -> Result<Value> {
         let shape = only_at(axis, blends.len() as i64, 1, self.rank(input));
+        let element = if Weight::default().into().is_float() { Element::F32 } else { Element::I64 };
         let mut sum = None;
         for tap in 0..blends.iter().map(Vec::len).max().unwrap_or(0) {
-            let taps = blends.iter().map(|blend| blend.get(tap).copied().unwrap_or((0, 0.0)));
+            let taps = blends.iter().map(|blend| blend.get(tap).copied().unwrap_or_default());
             let (indices, weights): (Vec<_>, Vec<_>) = taps.unzip();
             let picked = self.take(input, axis, indices)?;
-            let weights = self.constant(Dense::new(shape.clone(), Element::F32, weights));
-            sum = Some(self.formula([picked, weights], Element::F32, |[picked, weights]| {
+            let weights = self.constant(Dense::new(shape.clone(), element, weights));
+            sum = Some(self.formula([picked, weights], element, |[picked, weights]| {
                 sum.map_or(picked * weights, |sum: Value| picked * weights + sum)
             })?);
         }

@@ -47,7 +47,7 @@ pub fn import(ctx: &mut Context, bytes: &[u8], path: &Path, options: &Options) -
     let declared = Error::gather(fed_inputs(main).map(|input| declare(&model, input)))?;
     let mut notes = Vec::new();
     let inputs = inputs::resolve(&declared, options, &mut notes)?;
-    let module = network::build(ctx, &inputs, &[], |graph, values| {
+    let module = network::build(ctx, &inputs, |graph, values| {
         let items = izip!(&declared, values).map(|(input, &value)| input_item(graph, input, value));
         let items = Error::gather(items)?;
         let mut results = Results::default();
