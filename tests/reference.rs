@@ -88,3 +88,31 @@ fn passes() {
     );
     expect_file!["../docs/passes.md"].assert_eq(&page);
 }
+
+/// Checks the table that ends a page, after the heading "Supported ops".
+fn check_supported_ops(page: &str, table: &str) {
+    const HEADING: &str = "## Supported ops\n\n";
+    let path = format!("{}/docs/{page}", env!("CARGO_MANIFEST_DIR"));
+    let text = std::fs::read_to_string(&path).unwrap();
+    let (prose, _) = text.split_once(HEADING).expect("the heading");
+    expect_file![path].assert_eq(&format!("{prose}{HEADING}{NOTICE}\n\n{table}"));
+}
+
+#[test]
+fn tflite_ops() {
+    let row = |(op, results, note)| format!("| `{op}` | {results} | {note} |\n");
+    let rows = deeploy_opt::import::tflite::supported_ops().into_iter().map(row).join("");
+    check_supported_ops("tflite.md", &format!("| Op | Result | Notes |\n|---|---|---|\n{rows}"));
+}
+
+#[test]
+fn tosa_ops() {
+    let converted = deeploy_passes::conversions::tosa_to_nn::supported_ops();
+    let row = |op: &OpSpec| {
+        let support =
+            if converted.contains(&op.name) { "yes" } else { "no: only read and printed" };
+        format!("| `{}` | {support} | {} |\n", op.name, op.doc.trim())
+    };
+    let rows = all_ops().into_iter().filter(|op| op.dialect() == "tosa").map(row).join("");
+    check_supported_ops("tosa.md", &format!("| Op | Converted | Meaning |\n|---|---|---|\n{rows}"));
+}

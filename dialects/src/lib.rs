@@ -16,4 +16,5 @@ pub mod scf;
 pub mod shape;
 pub mod tensor;
 pub mod text;
+pub mod tosa;
 pub mod xpulp;

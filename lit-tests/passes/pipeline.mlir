@@ -7,7 +7,7 @@
 // ANCHORS: cse,fuse
 
 // RUN: deeploy-opt %s --print-pipeline --cse --lower-to-pulp | FileCheck %s --check-prefix=WHOLE
-// WHOLE: cse,canonicalize,
+// WHOLE: cse,tosa-to-nn,canonicalize,
 
 // RUN: deeploy-opt %s --canonicalize=max-iterations=0 | FileCheck %s --check-prefix=OPTION
 // OPTION: nn.elementwise identity

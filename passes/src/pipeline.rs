@@ -12,7 +12,7 @@ use itertools::Itertools;
 const STAGE: &str = "kernel.stage";
 
 /// The passes on canonical ops. Running them again changes nothing.
-const OPTIMIZATION: &[&str] = &["canonicalize", "narrow-types", "fuse"];
+const OPTIMIZATION: &[&str] = &["tosa-to-nn", "canonicalize", "narrow-types", "fuse"];
 
 /// The passes from canonical ops to `emitc`. Each runs once, and follows the module's target.
 const LOWERING: &[&str] = &[

@@ -8,6 +8,8 @@ use deeploy_dialects::builtin::ModuleOp;
 use deeploy_dialects::ir::prelude::*;
 use deeploy_dialects::ir::verify;
 use deeploy_dialects::text::read_module;
+use deeploy_passes::conversions::tosa_to_nn::tosa_ops;
+use deeploy_passes::network;
 
 use super::diagnostics::note;
 use super::options::ImportOptions;
@@ -64,11 +66,13 @@ impl Input {
     }
 
     /// The verified module. `array_shapes` are those of the network's inputs, if they are known.
+    /// TOSA text keeps its open sizes, unless there are options or the caller `converts_tosa`.
     pub fn load(
         &self,
         ctx: &mut Context,
         options: &ImportOptions,
         array_shapes: Vec<Vec<i64>>,
+        converts_tosa: bool,
     ) -> Result<ModuleOp> {
         if let Some(format) = Format::of_path(&self.path) {
             let imported =
@@ -76,11 +80,18 @@ impl Input {
             imported.notes.iter().for_each(|message| note(message));
             return Ok(imported.module);
         }
-        if *options != ImportOptions::default() {
-            note("MLIR text has its types and sizes, so the options for models are ignored");
-        }
         let module = read_module(ctx, self.text.as_deref().unwrap_or_default())?;
-        verify(ctx, module.op()).map(|()| module)
+        verify(ctx, module.op())?;
+        let has_options = *options != ImportOptions::default();
+        if tosa_ops(ctx, module).is_empty() {
+            if has_options {
+                note("MLIR text has its types and sizes, so the options for models are ignored");
+            }
+        } else if has_options || converts_tosa && network::entry(ctx, module).is_ok() {
+            let notes = import::tosa::settle_inputs(ctx, module, &options.resolve(array_shapes)?)?;
+            notes.iter().for_each(|message| note(message));
+        }
+        Ok(module)
     }
 }
 

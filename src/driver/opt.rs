@@ -111,7 +111,7 @@ impl Arguments {
 
     fn translate(&self, plan: &Plan, input: &Input) -> Result<String> {
         let ctx = &mut Context::new();
-        let module = input.load(ctx, &self.shared.import, Vec::new())?;
+        let module = input.load(ctx, &self.shared.import, Vec::new(), plan.converts_tosa())?;
         self.shared.apply_name(ctx, module)?;
         self.apply_target(ctx, module, plan.lowering)?;
         if self.print_pipeline {

@@ -6,6 +6,7 @@ use clap::{Arg, ArgAction, ArgMatches, Args, Command};
 use deeploy_dialects::builtin::ModuleOp;
 use deeploy_dialects::ir::prelude::*;
 use deeploy_dialects::text::{Form, to_text};
+use deeploy_passes::conversions::tosa_to_nn;
 use deeploy_passes::pipeline::{self, Step, all_passes};
 use itertools::Itertools;
 
@@ -77,6 +78,11 @@ impl Plan {
         let before = placed.extract_if(.., |(index, _)| *index < border).map(|it| it.1).collect();
         let after = placed.into_iter().map(|it| it.1).collect();
         Ok(Self { before, lowering: whole.map(|(_, lowering)| lowering), after })
+    }
+
+    /// Whether `tosa-to-nn` is among the passes.
+    pub fn converts_tosa(&self) -> bool {
+        self.lowering.is_some() || self.before.iter().any(|step| step.pass.name == tosa_to_nn::NAME)
     }
 
     /// What follows [`Self::before`], which depends on how far those took the module.

@@ -6,7 +6,9 @@ use std::process::ExitCode;
 use clap::Parser;
 use deeploy_dialects::builtin::ModuleOp;
 use deeploy_dialects::ir::prelude::*;
+use deeploy_passes::conversions::tosa_to_nn;
 use deeploy_passes::network::{Port, Signature};
+use deeploy_passes::pipeline::Step;
 use deeploy_passes::target::Target;
 use itertools::{Itertools, izip};
 
@@ -111,7 +113,9 @@ impl Arguments {
         arrays: &[Array],
     ) -> Result<(ModuleOp, Signature)> {
         let shape = |array: &Array| array.shape().iter().skip(self.steps.into()).copied().collect();
-        let module = input.load(ctx, &self.shared.import, arrays.iter().map(shape).collect())?;
+        let module =
+            input.load(ctx, &self.shared.import, arrays.iter().map(shape).collect(), true)?;
+        Step::new(tosa_to_nn::NAME, "")?.run(ctx, module)?;
         self.shared.apply_name(ctx, module)?;
         Ok((module, Signature::of(ctx, module)?))
     }

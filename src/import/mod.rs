@@ -7,6 +7,7 @@ pub mod inputs;
 pub mod network;
 pub mod onnx;
 pub mod tflite;
+pub mod tosa;
 
 use std::path::Path;
 

@@ -79,10 +79,7 @@ fn read_global(reader: &mut Reader<'_, '_>, draft: &mut Draft) -> Result<()> {
     draft.set("type", ty);
     reader.expect("=")?;
     reader.expect("dense")?;
-    draft.set(
-        "initial_value",
-        reader.dense(Some(TensorType::new(vec![array.length], array.element)))?,
-    );
+    draft.set("initial_value", reader.dense(TensorType::new(vec![array.length], array.element))?);
     reader.optional_dict(&mut draft.attrs)
 }
 

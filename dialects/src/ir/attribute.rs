@@ -38,10 +38,22 @@ pub enum Attr {
     Dict(Attrs),
     /// `dense<[1, 2]> : tensor<2xi8>`
     Dense(Dense),
+    /// Dense elements of a [`ForeignTensorType`](super::ForeignTensorType), and that type.
+    ForeignDense(Dense, TypeHandle),
     /// `#dialect.name<body>`, as its name and the text of its body.
     Dialect(String, String),
     /// A literal of a type that no op here uses, such as `1.0 : f64`, kept as text.
     Foreign(String),
+}
+
+impl Attr {
+    /// The values of dense elements of either kind.
+    pub fn elements(&self) -> Option<Dense> {
+        match self {
+            Self::Dense(values) | Self::ForeignDense(values, _) => Some(values.clone()),
+            _ => None,
+        }
+    }
 }
 
 impl Printable for Attr {

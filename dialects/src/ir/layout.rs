@@ -87,7 +87,7 @@ impl Layout {
             })
     }
 
-    pub(super) fn check(&self, rank: usize) -> Verdict {
+    pub(crate) fn check(&self, rank: usize) -> Verdict {
         ensure!(
             self.order.iter().copied().sorted().eq(0..rank),
             "a layout must list each axis once"
@@ -102,7 +102,7 @@ impl Layout {
         Ok(())
     }
 
-    pub(super) fn read(reader: &mut Reader<'_, '_>) -> Result<Self> {
+    pub(crate) fn read(reader: &mut Reader<'_, '_>) -> Result<Self> {
         reader.expect("#kernel.layout")?;
         reader.expect("<")?;
         let mut layout =

@@ -8,6 +8,7 @@ mod element;
 mod error;
 mod handles;
 mod layout;
+mod storage;
 mod types;
 mod verify;
 
@@ -19,6 +20,7 @@ pub use element::{Element, Scalar};
 pub use error::{Diagnostic, Error, Result, named_location, node_name};
 pub use handles::{Block, BlockExt, OpExt, OpPtr, TypeExt, ValueExt};
 pub use layout::{Layout, dense_strides};
+pub use storage::{ForeignTensorType, Storage};
 pub use types::{
     DYNAMIC, ForeignType, FunctionType, MAX_ELEMENTS, MAX_RANK, ScalarType, TYPES, TensorType,
     TypeSpec, TypeSyntax, check_shape,

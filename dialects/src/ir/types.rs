@@ -184,17 +184,9 @@ impl TensorType {
 
 impl TypeSyntax for TensorType {
     fn read(reader: &mut Reader<'_, '_>) -> Result<Self> {
-        reader.expect("<")?;
-        let mut tensor = Self::new(reader.shape_prefix()?, reader.element()?);
-        if reader.eat(",") {
-            let layout = Layout::read(reader)?;
-            layout.check(tensor.rank())?;
-            ensure!(tensor.is_static(), "a tensor with a layout needs a static shape");
-            check_shape(&layout.bordered(&tensor.shape))?;
-            tensor.layout = Some(layout);
-        }
-        reader.expect(">")?;
-        Ok(tensor)
+        let ty = reader.tensor_type()?;
+        let ctx = &*reader.ctx();
+        Ok(ty.get(ctx).ok_or_else(|| format!("only TOSA has the type {}", ty.text(ctx)))?)
     }
 
     fn write(&self, _: &Context, f: &mut fmt::Formatter<'_>) -> fmt::Result {

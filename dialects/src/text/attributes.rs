@@ -8,7 +8,10 @@ use super::lexer::is_word;
 use super::{Quoted, Reader, SymbolName};
 use crate::ensure;
 use crate::ir::prelude::*;
-use crate::ir::{Attrs, ForeignType, FunctionType, ScalarType, TYPES};
+use crate::ir::{
+    Attrs, ForeignTensorType, ForeignType, FunctionType, Layout, ScalarType, Storage, TYPES,
+    check_shape,
+};
 
 /// Longer tensors are printed in hexadecimal, as MLIR prints them.
 const LONGEST_LIST: i64 = 100;
@@ -31,7 +34,7 @@ impl Reader<'_, '_> {
             return Ok(element.handle(self.ctx()));
         }
         if name == "tensor" {
-            return Ok(TensorType::read(self)?.handle(self.ctx()));
+            return self.tensor_type();
         }
         if let Some(spec) = TYPES.iter().find(|spec| name.strip_prefix('!') == Some(spec.name)) {
             return (spec.read)(self);
@@ -51,6 +54,37 @@ impl Reader<'_, '_> {
         Ok(ForeignType(text).handle(self.ctx()))
     }
 
+    /// What follows the word `tensor`.
+    pub fn tensor_type(&mut self) -> Result<TypeHandle> {
+        self.expect("<")?;
+        let (shape, location, element) = (self.shape_prefix()?, self.location(), self.ty()?);
+        let ctx = &*self.ctx();
+        let ty = match element.get(ctx) {
+            Some(ScalarType(element)) => {
+                self.with_layout(TensorType::new(shape, element))?.handle(self.ctx())
+            }
+            None if Storage::of(ctx, element).is_some() => {
+                ForeignTensorType { shape, element }.handle(ctx)
+            }
+            None => {
+                let reason = format!("'{}' is not a supported element type", element.text(ctx));
+                return Err(Error::new(reason).at(&location));
+            }
+        };
+        self.expect(">").map(|()| ty)
+    }
+
+    fn with_layout(&mut self, mut tensor: TensorType) -> Result<TensorType> {
+        if self.eat(",") {
+            let layout = Layout::read(self)?;
+            layout.check(tensor.rank())?;
+            ensure!(tensor.is_static(), "a tensor with a layout needs a static shape");
+            check_shape(&layout.bordered(&tensor.shape))?;
+            tensor.layout = Some(layout);
+        }
+        Ok(tensor)
+    }
+
     /// What follows `->`: one type, or any number in parentheses.
     pub fn result_types(&mut self) -> Result<Vec<TypeHandle>> {
         if self.peek() == Some('(') { self.list("(", ")", Self::ty) } else { Ok(vec![self.ty()?]) }
@@ -58,11 +92,20 @@ impl Reader<'_, '_> {
 
     /// `{key = value, flag}`, added to `attrs`, if it comes next.
     pub fn optional_dict(&mut self, attrs: &mut Attrs) -> Result<()> {
+        self.optional_dict_with(attrs, |reader, _| reader.attr())
+    }
+
+    /// [`Self::optional_dict`], where `value` reads the value of each key.
+    pub fn optional_dict_with(
+        &mut self,
+        attrs: &mut Attrs,
+        value: impl Fn(&mut Self, &str) -> Result<Attr>,
+    ) -> Result<()> {
         if self.peek() == Some('{') {
             self.list("{", "}", |reader| {
                 let location = reader.location();
                 let key = reader.word_or_string()?;
-                let value = if reader.eat("=") { reader.attr()? } else { Attr::Unit };
+                let value = if reader.eat("=") { value(reader, &key)? } else { Attr::Unit };
                 match attrs.insert(key.clone(), value) {
                     Some(_) => Err(Error::new(format!("'{key}' is given twice")).at(&location)),
                     None => Ok(()),
@@ -97,7 +140,10 @@ impl Reader<'_, '_> {
             _ if self.eat("true") => Attr::Number(Scalar::Int(1), Element::Bool),
             _ if self.eat("false") => Attr::Number(Scalar::Int(0), Element::Bool),
             _ if self.eat("array") => self.array()?,
-            _ if self.eat("dense") => Attr::Dense(self.dense(None)?),
+            _ if self.eat("dense_resource") => {
+                self.resource_elements().and_then(|it| self.typed_elements(it))?
+            }
+            _ if self.eat("dense") => self.elements().and_then(|it| self.typed_elements(it))?,
             _ => Attr::Type(self.ty()?),
         })
     }
@@ -126,41 +172,51 @@ impl Reader<'_, '_> {
         Ok(Attr::Array(values, element))
     }
 
-    /// What follows the word `dense`. The type is read after it unless it is given.
-    pub fn dense(&mut self, ty: Option<TensorType>) -> Result<Dense> {
+    /// What follows the word `dense`, where the text does not spell the type after it.
+    pub fn dense(&mut self, ty: TensorType) -> Result<Dense> {
+        self.elements()?.fill(ty.shape, Storage::Plain(ty.element))
+    }
+
+    /// `"0x..."`
+    pub(super) fn blob(&mut self) -> Result<Vec<u8>> {
+        let malformed = self.error("expected \"0x\" and pairs of hexadecimal digits");
+        let text = self.raw_string()?;
+        text.strip_prefix("0x").and_then(|digits| hex::decode(digits).ok()).ok_or(malformed)
+    }
+
+    fn elements(&mut self) -> Result<Elements> {
         self.expect("<")?;
-        let (mut literals, mut sizes, mut blob) = (Vec::new(), Vec::new(), None);
-        match self.peek() {
-            Some('"') => blob = Some(self.raw_string()?),
-            Some('>') => {}
-            _ => sizes = self.dense_literals(&mut literals)?,
-        }
+        let elements = match self.peek() {
+            Some('"') => Elements::Bytes(self.blob()?),
+            Some('>') => Elements::Literals(Vec::new(), Vec::new()),
+            _ => {
+                let mut literals = Vec::new();
+                let sizes = self.dense_literals(&mut literals)?;
+                Elements::Literals(literals, sizes)
+            }
+        };
+        self.expect(">").map(|()| elements)
+    }
+
+    fn resource_elements(&mut self) -> Result<Elements> {
+        self.expect("<")?;
+        let name = self.word_or_string()?;
         self.expect(">")?;
-        let ty = match ty {
-            Some(ty) => ty,
-            None => {
-                self.expect(":")?;
-                self.ty()?.get(self.ctx()).ok_or("dense elements need a tensor type")?
-            }
-        };
-        ensure!(ty.is_static(), "dense elements need a static shape, not {ty}");
-        if let Some(blob) = blob {
-            let digits = blob.strip_prefix("0x").and_then(|digits| hex::decode(digits).ok());
-            let mut bytes = digits.ok_or("expected \"0x\" and pairs of hexadecimal digits")?;
-            if ty.element == Element::Bool && bytes.len() as i64 == (ty.count() + 7) / 8 {
-                bytes =
-                    (0..ty.count() as usize).map(|bit| bytes[bit / 8] >> (bit % 8) & 1).collect();
-            }
-            let dense = Dense::from_bytes(ty.shape.clone(), ty.element, &bytes);
-            return Ok(dense.ok_or(format!("{} bytes do not fill a {ty}", bytes.len()))?);
-        }
-        let fits = match literals.len() {
-            0 => ty.count() == 0,
-            _ => sizes.is_empty() || sizes == ty.shape,
-        };
-        ensure!(fits, "the elements do not have the shape of {ty}");
-        let values: Vec<_> = literals.iter().map(|text| scalar(text, ty.element)).try_collect()?;
-        Ok(Dense::new(ty.shape, ty.element, values))
+        self.resource(&name).map(Elements::Bytes)
+    }
+
+    /// Reads the type that follows `elements`.
+    fn typed_elements(&mut self, elements: Elements) -> Result<Attr> {
+        self.expect(":")?;
+        let (ty, ctx) = (self.ty()?, &*self.ctx());
+        let (shape, storage) =
+            Storage::of_tensor(ctx, ty).ok_or("dense elements need a tensor type")?;
+        let dense = elements.fill(shape, storage)?;
+        Ok(if ty.get::<TensorType>(ctx).is_some() {
+            Attr::Dense(dense)
+        } else {
+            Attr::ForeignDense(dense, ty)
+        })
     }
 
     /// Appends the literals of a nested list, and returns its shape.
@@ -178,6 +234,65 @@ impl Reader<'_, '_> {
         }
         Ok(Vec::new())
     }
+}
+
+/// The elements of a tensor, before their type is known.
+enum Elements {
+    Bytes(Vec<u8>),
+    /// With the shape of the nested list that they were in, which is empty for a splat.
+    Literals(Vec<String>, Vec<i64>),
+}
+
+impl Elements {
+    fn fill(self, shape: Vec<i64>, storage: Storage) -> Result<Dense> {
+        let ty = TensorType::new(shape, storage.element());
+        ensure!(ty.is_static(), "dense elements need a static shape, not {ty}");
+        match self {
+            Self::Bytes(bytes) => {
+                let unfilled = format!("{} bytes do not fill a {ty}", bytes.len());
+                Ok(from_bytes(bytes, ty, storage).ok_or(unfilled)?)
+            }
+            Self::Literals(literals, sizes) => {
+                let fits = match literals.len() {
+                    0 => ty.count() == 0,
+                    _ => sizes.is_empty() || sizes == ty.shape,
+                };
+                ensure!(fits, "the elements do not have the shape of {ty}");
+                let values: Vec<_> =
+                    literals.iter().map(|text| stored(text, storage)).try_collect()?;
+                Ok(Dense::new(ty.shape, ty.element, values))
+            }
+        }
+    }
+}
+
+fn from_bytes(mut bytes: Vec<u8>, ty: TensorType, storage: Storage) -> Option<Dense> {
+    if ty.element == Element::Bool && bytes.len() as i64 == (ty.count() + 7) / 8 {
+        bytes = (0..ty.count() as usize).map(|bit| bytes[bit / 8] >> (bit % 8) & 1).collect();
+    }
+    if !matches!(storage, Storage::Plain(_)) {
+        bytes.len().is_multiple_of(storage.bytes()).then_some(())?;
+        let widened = bytes.chunks(storage.bytes()).flat_map(|narrow| {
+            let bits = narrow.iter().rev().fold(0, |bits, &byte| bits << 8 | i64::from(byte));
+            storage.decode(bits).bits().to_le_bytes().into_iter().take(ty.element.bytes() as usize)
+        });
+        bytes = widened.collect();
+    }
+    Dense::from_bytes(ty.shape, ty.element, &bytes)
+}
+
+/// [`scalar`], for any storage.
+fn stored(text: &str, storage: Storage) -> Result<Scalar> {
+    let bits = match storage {
+        Storage::Plain(element) => return scalar(text, element),
+        _ if storage.is_half() && !text.starts_with("0x") => {
+            storage.encode(scalar(text, Element::F32)?)
+        }
+        _ => scalar(text, Element::I64)?.as_int(),
+    };
+    let width = storage.bits();
+    ensure!((-1 << (width - 1)..1 << width).contains(&bits), "{text} does not fit in {width} bits");
+    Ok(storage.decode(bits))
 }
 
 fn scalar(text: &str, element: Element) -> Result<Scalar> {
@@ -231,6 +346,20 @@ pub(super) fn write_dense(dense: &Dense, f: &mut fmt::Formatter<'_>) -> fmt::Res
     f.write_str(">")
 }
 
+/// [`write_dense`] for elements that are narrower than the type that holds them.
+fn write_stored(dense: &Dense, storage: Storage, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    let is_list = dense.stored_values().count() as i64 <= LONGEST_LIST && !storage.is_half();
+    if is_list || dense.count() == 0 || matches!(storage, Storage::Plain(_)) {
+        return write_dense(dense, f);
+    }
+    let bytes = |value| storage.encode(value).to_le_bytes().into_iter().take(storage.bytes());
+    write!(
+        f,
+        "dense<\"0x{}\">",
+        hex::encode_upper(dense.stored_values().flat_map(bytes).collect_vec())
+    )
+}
+
 pub(super) fn write_dict(dict: &Attrs, ctx: &Context, f: &mut fmt::Formatter<'_>) -> fmt::Result {
     f.write_str("{")?;
     for (position, (key, value)) in dict.iter().enumerate() {
@@ -267,6 +396,11 @@ pub(crate) fn write_attr(attr: &Attr, ctx: &Context, f: &mut fmt::Formatter<'_>)
         Attr::Dense(dense) => {
             write_dense(dense, f)?;
             write!(f, " : {}", TensorType::of(dense))
+        }
+        Attr::ForeignDense(dense, ty) => {
+            let (_, storage) = Storage::of_tensor(ctx, *ty).ok_or(fmt::Error)?;
+            write_stored(dense, storage, f)?;
+            write!(f, " : {}", ty.text(ctx))
         }
         Attr::Dialect(name, body) => write!(f, "#{name}<{body}>"),
         Attr::Foreign(text) => f.write_str(text),

@@ -10,6 +10,7 @@ mod attributes;
 mod format;
 mod lexer;
 mod reader;
+mod resources;
 mod writer;
 
 pub(crate) use attributes::write_attr;

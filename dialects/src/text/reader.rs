@@ -15,6 +15,7 @@ use pliron::parsable::{
 };
 use rustc_hash::FxHashMap;
 
+use super::resources::{self, Resources};
 use super::{Format, NODE, SEGMENTS};
 use crate::builtin::ModuleOp;
 use crate::ensure;
@@ -41,6 +42,7 @@ struct Session {
     expansion: Expansion,
     /// MLIR prints the aliases of locations last, so names are resolved at the end.
     location_aliases: FxHashMap<String, NodeName>,
+    resources: Resources,
     located: Vec<(OpPtr, NodeName)>,
     depth: usize,
 }
@@ -77,8 +79,18 @@ pub struct Reader<'s, 'a> {
 /// Reads a file. Ops at its top level are put in a module, unless they are one.
 /// The result is not verified.
 pub fn read_module(ctx: &mut Context, text: &str) -> Result<ModuleOp> {
+    // Resources are used before they are given, so they are read first, on their own lines.
+    let (text, section) = resources::split(text);
+    let lines = if section.is_empty() { 0 } else { text.matches('\n').count() };
+    let section = std::iter::repeat_n('\n', lines).chain(section.chars());
+    let resources = {
+        let mut stream = state_stream_from_iterator(section, State::new(ctx, Source::InMemory));
+        Reader::new(&mut stream).resource_section()?
+    };
     let mut stream = state_stream_from_iterator(text.chars(), State::new(ctx, Source::InMemory));
-    Reader::new(&mut stream).file()
+    let mut reader = Reader::new(&mut stream);
+    reader.session.borrow_mut().resources = resources;
+    reader.file()
 }
 
 /// The body of every op's `Parsable`: reads what follows the op's name.
@@ -152,6 +164,13 @@ impl<'s, 'a> Reader<'s, 'a> {
         let (value, expansion) = alias.ok_or_else(|| format!("the alias {name} is not defined"))?;
         self.session.borrow_mut().expansion.alias_uses += 1 + expansion.alias_uses;
         self.reach(expansion.depth).map(|()| value)
+    }
+
+    pub(super) fn resource(&self, name: &str) -> Result<Vec<u8>> {
+        self.session.borrow().resources.get(name).cloned().ok_or_else(|| {
+            Error::new(format!("the file does not hold the resource {name}"))
+                .remedy("print it again without eliding large constants or resources")
+        })
     }
 
     fn file(&mut self) -> Result<ModuleOp> {

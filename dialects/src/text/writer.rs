@@ -213,7 +213,13 @@ impl Writer<'_, '_> {
         write_dict(attrs, self.ctx, self.f)
     }
 
-    fn attrs(&self, op: OpPtr) -> Attrs {
+    /// An attribute.
+    pub fn attr(&mut self, attr: &Attr) -> fmt::Result {
+        super::write_attr(attr, self.ctx, self.f)
+    }
+
+    /// The attributes of an op, with the name of its node.
+    pub fn attrs(&self, op: OpPtr) -> Attrs {
         let mut attrs = op.attrs(self.ctx);
         if let Some(name) = node_name(op.deref(self.ctx).loc()) {
             attrs.insert(NODE.into(), Attr::String(name.into()));

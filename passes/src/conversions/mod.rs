@@ -6,6 +6,7 @@ mod kernel_to_code;
 pub mod nn_to_kernel;
 mod tile;
 mod to_emitc;
+pub mod tosa_to_nn;
 
 use deeploy_dialects::ir::prelude::*;
 
