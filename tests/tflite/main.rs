@@ -13,33 +13,27 @@ use deeploy_dialects::builtin::ModuleOp;
 use deeploy_dialects::ir::prelude::*;
 use deeploy_opt::evaluate::{Platform, evaluate};
 use deeploy_opt::import::{Options, tflite};
-use deeploy_passes::pipeline::parse_pipeline;
+use deeploy_opt::run::Backend;
 use deeploy_passes::target::Target;
 use itertools::Itertools;
 use libtest_mimic::{Arguments, Failed, Trial};
 
 use self::cases::Case;
 
-/// Where the cases run, and the passes that come first.
-const PLATFORMS: [(&str, Platform, &str); 2] = [
-    ("interpreter", Platform::Interpreter, ""),
-    ("optimized", Platform::Interpreter, "canonicalize,narrow-types,fuse"),
+/// Each platform, with the back end whose tools it needs.
+const PLATFORMS: [(&str, Platform, Option<Backend>); 3] = [
+    ("interpreter", Platform::Interpreter, None),
+    ("host", Platform::Host, Some(Backend::Host)),
+    ("emulated", Platform::PulpEmulated, Some(Backend::PulpEmulated)),
 ];
 
 fn import(ctx: &mut Context, file: &[u8]) -> Result<ModuleOp> {
     tflite::import(ctx, file, &Options::default()).map(|imported| imported.module)
 }
 
-fn check(
-    case: &Case,
-    seed: u64,
-    platform: Platform,
-    passes: &str,
-    expected: &[Scalar],
-) -> Result<(), Failed> {
+fn check(case: &Case, seed: u64, platform: Platform, expected: &[Scalar]) -> Result<(), Failed> {
     let (model, ctx) = (case.model(seed, false), &mut Context::new());
     let module = import(ctx, &model.file())?;
-    parse_pipeline(passes)?.iter().try_for_each(|step| step.run(ctx, module))?;
     let run =
         evaluate(ctx, module, &Target::default(), platform, &model.feed(), &Default::default())?;
     let shapes = run.outputs[0].iter().map(|output| (output.shape(), output.element()));
@@ -68,9 +62,8 @@ fn against_the_oracle() -> Result<(), Failed> {
             .assert_eq(&oracle::record(&cases, &oracle::ask(&cases, 0)));
     }
     let failures = (1..=more).flat_map(|seed| {
-        let (_, platform, passes) = PLATFORMS[1];
         cases.iter().zip(oracle::ask(&cases, seed)).filter_map(move |(case, answer)| {
-            let failure = check(case, seed, platform, passes, &answer).err()?;
+            let failure = check(case, seed, Platform::Interpreter, &answer).err()?;
             Some(format!("{}, seed {seed}: {}", case.name, failure.message()?))
         })
     });
@@ -82,15 +75,14 @@ fn main() {
     let mut trials = structure::trials();
     trials
         .push(Trial::test("oracle", against_the_oracle).with_ignored_flag(!oracle::is_installed()));
-    for ((name, platform, passes), case) in PLATFORMS.into_iter().cartesian_product(cases::all()) {
-        trials.push(Trial::test(format!("{name}::{}", case.name), move || {
-            check(
-                &case,
-                0,
-                platform,
-                passes,
-                &oracle::recorded(&case).ok_or("nothing is recorded")?,
-            )
+    for (label, platform, backend) in PLATFORMS {
+        let lacks_tools = backend.is_some_and(|backend| backend.check_tools().is_err());
+        trials.extend(cases::all().into_iter().map(|case| {
+            let name = format!("{label}::{}", case.name);
+            let test = move || {
+                check(&case, 0, platform, &oracle::recorded(&case).ok_or("nothing is recorded")?)
+            };
+            Trial::test(name, test).with_ignored_flag(lacks_tools)
         }));
     }
     libtest_mimic::run(&Arguments::from_args(), trials).exit();

@@ -1,15 +1,15 @@
 //! Asks TFLite Micro for a model's outputs, and keeps its answers.
 
-use std::collections::HashMap;
 use std::ffi::OsString;
 use std::fs;
 use std::process::Command;
-use std::sync::LazyLock;
 
 use deeploy_dialects::ir::prelude::*;
 use itertools::Itertools;
 
 use crate::cases::Case;
+
+const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/tflite");
 
 /// Every element of every output of every step.
 pub type Answer = Vec<Scalar>;
@@ -37,7 +37,7 @@ pub fn ask(cases: &[Case], seed: u64) -> Vec<Answer> {
         (model, path.with_extension("out"))
     });
     let models = models.collect_vec();
-    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/tflite/oracle.py");
+    let script = format!("{FOLDER}/oracle.py");
     let log = python().arg(script).arg(folder.path()).output().unwrap().stderr;
     let refused =
         models.iter().filter(|(_, path)| !path.exists()).map(|(_, path)| path).collect_vec();
@@ -72,11 +72,10 @@ pub fn record(cases: &[Case], answers: &[Answer]) -> String {
 
 /// What the oracle gave for the case, with the seed 0.
 pub fn recorded(case: &Case) -> Option<Answer> {
-    static LINES: LazyLock<HashMap<&str, &str>> = LazyLock::new(|| {
-        include_str!("recorded.txt").lines().filter_map(|line| line.split_once(' ')).collect()
-    });
+    let text = fs::read_to_string(format!("{FOLDER}/recorded.txt")).unwrap();
+    let line = text.lines().find_map(|line| line.strip_prefix(&case.name)?.strip_prefix(' '))?;
     let value = |text: &str| {
         text.parse().map_or_else(|_| Scalar::Float(text.parse().unwrap()), Scalar::Int)
     };
-    Some(LINES.get(case.name.as_str())?.split(' ').map(value).collect())
+    Some(line.split(' ').map(value).collect())
 }

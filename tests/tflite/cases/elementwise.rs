@@ -88,6 +88,14 @@ const BOTH: &[i64] = &[2, 5, 4];
 
 fn binary(cases: &mut Cases) {
     for (op, tag) in [("ADD", 11), ("SUB", 28), ("MUL", 21)] {
+        cases.add(&format!("{op}_of_one_tensor"), &[I8, I16], move |m, e| {
+            let [x, number, result] = [(&[3, 8][..], 4.0), (&[1, 1], 2.0), (&[3, 8], 8.0)]
+                .map(|(shape, reach)| m.tensor(e, shape, reach));
+            let (x, number) = (m.input(&x), m.constant(&number));
+            for inputs in [[x, number], [number, x], [x, x]] {
+                m.output(op, (tag, &[]), &inputs, &result);
+            }
+        });
         cases.add(op, &[F32, I8, I16, I32], move |m, e| {
             let inputs = pair(m, e);
             for activation in 0..if e == I32 { 1 } else { 4 } {

@@ -15,7 +15,8 @@ fn moves(
     constants: &'static [Constant],
     results: &'static [&'static [i64]],
 ) {
-    let needs_litert = ["TILE", "SPACE_TO_BATCH_ND"].contains(&op) || ["_ellipsis", "_offset"].contains(&variant);
+    let needs_litert =
+        ["TILE", "SPACE_TO_BATCH_ND"].contains(&op) || ["_ellipsis", "_offset"].contains(&variant);
     cases.add(&format!("{op}{variant}"), &[F32, I8], move |m, e| {
         m.needs_litert = needs_litert;
         let input = m.tensor(e, shape, 4.0);

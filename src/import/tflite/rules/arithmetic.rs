@@ -47,6 +47,25 @@ fn stored(graph: &mut Graph<'_>, node: &Node<'_>, function: Binary) -> Result<Va
     graph.formula(operands, node.output()?.element, |[x, y]| function(x, y))
 }
 
+/// A formula on two tensors. If it depends on only one, and that has 8 bits, it is a table.
+fn pairwise(
+    graph: &mut Graph<'_>,
+    [x, y]: [Value; 2],
+    element: Element,
+    body: impl for<'f> FnOnce([Term<'f>; 2]) -> Term<'f>,
+) -> Result<Value> {
+    let single = |value| graph.known(value)?.reshaped(Vec::new());
+    let (varying, fixed) = match [x, y].map(single) {
+        [None, Some(second)] => (x, graph.constant(second)),
+        [Some(first), None] => (y, graph.constant(first)),
+        _ if x == y => (x, x),
+        _ => return graph.formula([x, y], element, body),
+    };
+    graph.formula([varying, fixed], element, |[term, fixed]| {
+        term.mapped(|term| body([x, y].map(|it| if it == varying { term } else { fixed })))
+    })
+}
+
 fn fused_output(node: &Node<'_>) -> Result<Output> {
     Output::of(node, node.options::<schema::ArithmeticOptions>()?.activation)
 }
@@ -78,7 +97,7 @@ fn add_or_subtract(graph: &mut Graph<'_>, node: &Node<'_>, function: Function) -
     };
     let (of_x, of_y) = (ratio(first.scale, common)?, ratio(second.scale, common)?);
     let of_sum = ratio(common, (1 << bits) as f32 * output.encoding.scale)?;
-    graph.formula([x, y], output.element(), |[x, y]| {
+    pairwise(graph, [x, y], output.element(), |[x, y]| {
         let (x, y) =
             (on_common_scale(x, first, bits, of_x), on_common_scale(y, second, bits, of_y));
         of_sum.rescale(x.zip(function, y), output.codomain())
@@ -127,7 +146,7 @@ fn multiply(graph: &mut Graph<'_>, node: &Node<'_>) -> Result<Value> {
     }
     let output = fused_output(node)?;
     let factor = of_product(first, second, output.encoding)?;
-    graph.formula([x, y], output.element(), |[x, y]| {
+    pairwise(graph, [x, y], output.element(), |[x, y]| {
         factor.rescale(first.centre(x) * second.centre(y), output.codomain())
     })
 }
@@ -139,7 +158,7 @@ fn divide(graph: &mut Graph<'_>, node: &Node<'_>) -> Result<Value> {
     }
     let output = fused_output(node)?;
     let factor = Multiplier::new(first.scale / (second.scale * output.encoding.scale))?;
-    graph.formula([x, y], output.element(), |[x, y]| {
+    pairwise(graph, [x, y], output.element(), |[x, y]| {
         let reciprocal =
             |y| fixed_point::reciprocal(second.centre(y).map(Function::Abs).max(1), 31);
         let (inverse, inverse_shift) =
@@ -165,7 +184,7 @@ fn squared_difference(graph: &mut Graph<'_>, node: &Node<'_>) -> Result<Value> {
     let of_y = Multiplier::new(f64::from(second.scale) / common)?;
     let of_square =
         Multiplier::new(common * common / f64::from((1 << (2 * bits)) as f32 * output.scale))?;
-    graph.formula([x, y], output.element, |[x, y]| {
+    pairwise(graph, [x, y], output.element, |[x, y]| {
         let gap = on_common_scale(x, first, bits, of_x) - on_common_scale(y, second, bits, of_y);
         of_square.rescale(gap * gap, output.codomain())
     })
@@ -180,7 +199,7 @@ fn prelu(graph: &mut Graph<'_>, node: &Node<'_>) -> Result<Value> {
     }
     let of_positive = Multiplier::new(f64::from(input.scale) / f64::from(output.scale))?;
     let of_negative = of_product(input, slopes, output)?;
-    graph.formula([x, slope], output.element, |[x, slope]| {
+    pairwise(graph, [x, slope], output.element, |[x, slope]| {
         let negative =
             of_negative.rescale(input.centre(x) * slopes.centre(slope), output.codomain());
         let positive = x.mapped(|x| of_positive.rescale(input.centre(x), output.codomain()));
@@ -195,7 +214,7 @@ fn compare(graph: &mut Graph<'_>, node: &Node<'_>, relation: Binary) -> Result<V
         return stored(graph, node, relation);
     }
     let (of_x, of_y) = (Multiplier::new(first.scale)?, Multiplier::new(second.scale)?);
-    graph.formula([x, y], Element::Bool, |[x, y]| {
+    pairwise(graph, [x, y], Element::Bool, |[x, y]| {
         relation(on_common_scale(x, first, 8, of_x), on_common_scale(y, second, 8, of_y))
     })
 }

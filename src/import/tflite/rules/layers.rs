@@ -43,9 +43,10 @@ impl Epilogue {
         }
         let factor = |scale| Multiplier::new(scale / f64::from(output.encoding.scale));
         let factors: Vec<_> = self.scales.iter().map(factor).try_collect()?;
-        let (rounding, parts): (_, fn(&Multiplier) -> (i64, i64)) = match self.accumulator {
-            Element::I64 => (Rounding::HalfUp, |it| (it.short_mantissa(), it.shift() - 16)),
-            _ => (Rounding::Double, |it| (it.mantissa, it.shift())),
+        let is_wide = self.accumulator == Element::I64;
+        let rounding = if is_wide { Rounding::HalfUp } else { Rounding::Double };
+        let parts = |it: &Multiplier| {
+            if is_wide { (it.short_mantissa(), it.shift() - 16) } else { (it.mantissa, it.shift()) }
         };
         let (multipliers, shifts): (Vec<_>, Vec<_>) = factors.iter().map(parts).unzip();
         ensure!(shifts.iter().all(|&shift| shift >= 0), "its result's scale is too small");
