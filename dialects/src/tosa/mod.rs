@@ -4,11 +4,13 @@
 //! may be unknown here, so the verifier checks types, ranks and attributes, and that pass checks
 //! the sizes.
 
+mod casts;
 mod ops;
 mod signature;
 mod syntax;
 mod variables;
 
+pub use casts::{ConversionCastOp, TensorCastOp};
 pub use ops::*;
 pub use syntax::{NanMode, ResizeMode, RoundingMode, ShapeType};
 pub use variables::{VariableOp, VariableReadOp, VariableWriteOp};

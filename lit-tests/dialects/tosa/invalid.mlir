@@ -156,3 +156,11 @@ tosa.variable @v : tensor<?xi8>
 
 // expected-error @+1 {{a resource starts with four bytes of alignment}}
 {-# dialect_resources: {builtin: {short: "0x04"}} #-}
+
+// -----
+
+func.func @f(%a: tensor<4xi8>) {
+  // expected-error @+1 {{cannot view tensor<4xi8> as tensor<4xi16>}}
+  %0 = builtin.unrealized_conversion_cast %a : tensor<4xi8> to tensor<4xi16>
+  return
+}

@@ -21,6 +21,10 @@ func.func @variables() {
 // CHECK: @types(%arg0: tensor<?x!quant.uniform<u8:f32, 5.000000e-01:3>>
 func.func @types(%x: tensor<?x!q>) {
   %0 = tosa.identity %x : (tensor<?x!q>) -> tensor<?x!q>
+  // CHECK: builtin.unrealized_conversion_cast %0 : {{.*}} to tensor<?xi8>
+  %stored = builtin.unrealized_conversion_cast %0 : tensor<?x!q> to tensor<?xi8>
+  // CHECK: tensor.cast %1 : tensor<?xi8> to tensor<4xi8>
+  %sized = tensor.cast %stored : tensor<?xi8> to tensor<4xi8>
   // CHECK: dense<[-2, 1]> : tensor<2xi48>
   %1 = "tosa.const"() <{values = dense<"0xFEFFFFFFFFFF010000000000"> : tensor<2xi48>}> : () -> tensor<2xi48>
   // CHECK: dense<[-1, 7]> : tensor<2xi4>

@@ -84,3 +84,19 @@ func.func @chain_on_8_bits(%x: tensor<8xi8>) -> tensor<8xi32> {
   %7 = tosa.rescale %4, %5, %6, %0, %0 {scale32 = true, rounding_mode = DOUBLE_ROUND, per_channel = false, input_unsigned = false, output_unsigned = false} : (tensor<8xi32>, tensor<1xi32>, tensor<1xi8>, tensor<1xi32>, tensor<1xi32>) -> tensor<8xi32>
   return %7 : tensor<8xi32>
 }
+
+// -----
+
+// CHECK-LABEL: @chain_on_a_difference(
+// CHECK: nn.reduce max
+// CHECK: %[[Y:.*]] = nn.gather {{.*}} : (tensor<511x
+// CHECK-NEXT: return %[[Y]]
+func.func @chain_on_a_difference(%x: tensor<8xi8>) -> tensor<8xi32> {
+  %zero = "tosa.const"() <{values = dense<0> : tensor<1xi8>}> : () -> tensor<1xi8>
+  %0 = tosa.cast %x : (tensor<8xi8>) -> tensor<8xi32>
+  %1 = tosa.reduce_max %0 {axis = 0 : i32} : (tensor<8xi32>) -> tensor<1xi32>
+  %2 = tosa.sub %0, %1 : (tensor<8xi32>, tensor<1xi32>) -> tensor<8xi32>
+  %3 = tosa.mul %2, %2, %zero : (tensor<8xi32>, tensor<8xi32>, tensor<1xi8>) -> tensor<8xi32>
+  %4 = tosa.add %3, %2 : (tensor<8xi32>, tensor<8xi32>) -> tensor<8xi32>
+  return %4 : tensor<8xi32>
+}

@@ -16,6 +16,8 @@ func.func @main(%x: tensor<2x!quant.uniform<i32:f32, 0.5>>) -> tensor<2xi32> {
   tosa.variable_write @scratch, %sum : tensor<2xi32>
   %again = tosa.variable_read @scratch : tensor<2xi32>
   tosa.variable_write @total, %again : tensor<2xi32>
-  tosa.variable_write @previous, %x : tensor<2x!quant.uniform<i32:f32, 0.5>>
+  %stored = builtin.unrealized_conversion_cast %x : tensor<2x!quant.uniform<i32:f32, 0.5>> to tensor<?xi32>
+  %sized = tensor.cast %stored : tensor<?xi32> to tensor<2xi32>
+  tosa.variable_write @previous, %sized : tensor<2xi32>
   return %previous : tensor<2xi32>
 }

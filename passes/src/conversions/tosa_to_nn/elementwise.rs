@@ -62,6 +62,15 @@ pub const RULES: &[Rule] = &[
     (TableOp::NAME, table),
 ];
 
+/// How many of an op's first operands broadcast to its result. The others are parameters.
+pub fn broadcast_operands(name: &str) -> usize {
+    match name {
+        NegateOp::NAME | RescaleOp::NAME | TableOp::NAME => 1,
+        MulOp::NAME => 2,
+        _ => usize::MAX,
+    }
+}
+
 fn apply(graph: &mut Graph<'_>, op: &Source, function: Function) -> Result<Value> {
     graph.apply(function, &op.operands, op.element)
 }

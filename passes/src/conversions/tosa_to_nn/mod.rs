@@ -9,7 +9,7 @@
 //! 1. A convolution of single pixels is a product of matrices, and one after a slice that only
 //!    drops what it would not read takes the whole tensor.
 //! 2. A clamp joins the requantisation before it.
-//! 3. A chain of elementwise ops on one 8-bit tensor is one table.
+//! 3. A chain of elementwise ops on one 8-bit tensor, or on the difference of two, is one table.
 
 mod elementwise;
 mod layers;
@@ -59,9 +59,16 @@ pub fn supported_ops() -> Vec<&'static str> {
     rules().map(|(name, _)| *name).chain(variables).sorted().collect()
 }
 
+/// Whether the op is TOSA's, or one of the casts that come with it.
+fn is_tosa(ctx: &Context, op: OpPtr) -> bool {
+    op.spec(ctx).dialect() == tosa::DIALECT
+        || op.is::<tosa::ConversionCastOp>(ctx)
+        || op.is::<tosa::TensorCastOp>(ctx)
+}
+
 /// The TOSA ops under `root`.
 pub fn tosa_ops(ctx: &Context, root: impl OpExt) -> Vec<OpPtr> {
-    root.walk(ctx).into_iter().filter(|op| op.spec(ctx).dialect() == tosa::DIALECT).collect()
+    root.walk(ctx).into_iter().filter(|op| is_tosa(ctx, *op)).collect()
 }
 
 fn convert(ctx: &mut Context, module: ModuleOp) -> Result<()> {
@@ -101,7 +108,7 @@ fn convert_function(
     let mut converter =
         Converter { initial, variables: Variables::new(body), tables: Tables::default() };
     let mut ops = body.ops(ctx);
-    ops.retain(|op| op.spec(ctx).dialect() == tosa::DIALECT);
+    ops.retain(|op| is_tosa(ctx, *op));
     Error::gather(ops.into_iter().map(|op| {
         converter.replace(ctx, op).map_err(|mut error| {
             guess_result_types(ctx, op);

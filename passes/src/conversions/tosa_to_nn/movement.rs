@@ -20,6 +20,8 @@ pub const RULES: &[Rule] = &[
     }),
     (ConstShapeOp::NAME, |graph, op| Ok(graph.constant(op.attr("values")))),
     (IdentityOp::NAME, |_, op| Ok(op.input())),
+    (TensorCastOp::NAME, |_, op| Ok(op.input())),
+    (ConversionCastOp::NAME, |graph, op| graph.cast(op.input(), op.element)),
     (ConcatOp::NAME, |graph, op| graph.concat(&op.operands, op.attr("axis"))),
     (ReverseOp::NAME, |graph, op| graph.reverse(op.input(), op.axis(graph)?)),
     (TileOp::NAME, |graph, op| graph.tile(op.input(), &op.sizes(graph, 1)?)),
