@@ -57,3 +57,9 @@ uniform_ops! {
     /// The first operand to the power of the second.
     PowFOp = "math.powf",
 }
+
+uniform_ops! {
+    Float, (lhs, rhs, addend) {} "$lhs, $rhs, $addend attr-dict : type(results)":
+    /// `lhs * rhs + addend`, rounded once.
+    FmaOp = "math.fma",
+}

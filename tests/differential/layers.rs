@@ -146,6 +146,22 @@ pub fn depthwise_convolutions(network: &mut Network<'_>) {
     });
 }
 
+pub fn float_convolutions(network: &mut Network<'_>) {
+    several(network, |network| {
+        let (groups, depth, each) =
+            (network.pick(&[1, 1, 3, 4]), network.rng.i64(1..=4), network.rng.i64(1..=4));
+        let (shape, channels_last) =
+            ([1, groups * depth, network.rng.i64(1..=12), groups * depth], network.rng.bool());
+        let (taps, window) = window(network, &shape[if channels_last { 1..3 } else { 2..4 }], 3);
+        let input = network.input(&shape, Element::F32);
+        let weight = network.constant(&[groups * each, depth, taps[0], taps[1]], Element::F32);
+        network
+            .graph
+            .conv(input, weight, Conv { window, groups, channels_last }, Element::F32)
+            .unwrap()
+    });
+}
+
 pub fn matrix_products(network: &mut Network<'_>) {
     several(network, |network| {
         let (rows, depth, columns) =

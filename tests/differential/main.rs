@@ -27,13 +27,14 @@ use network::{Network, random_values};
 /// A name, a generator, and the kernel that must take some layer when L1 is ample.
 type Kind = (&'static str, fn(&mut Network<'_>), &'static str);
 
-const KINDS: [Kind; 9] = [
+const KINDS: [Kind; 10] = [
     ("conv", layers::convolutions, "xpulp.conv"),
     ("pointwise", layers::pointwise_convolutions, "xpulp.conv"),
     ("depthwise", layers::depthwise_convolutions, "xpulp.depthwise"),
     ("matmul", layers::matrix_products, "xpulp.conv"),
     ("pool", layers::pools, "xpulp.pool"),
     ("add", layers::additions, "xpulp.loops"),
+    ("float", layers::float_convolutions, "generic"),
     ("cnn", graphs::convolutional, "xpulp.conv"),
     ("formulas", graphs::formulas, "generic"),
     ("structure", graphs::structural, "generic"),

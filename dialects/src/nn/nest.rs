@@ -173,10 +173,17 @@ impl LoopNest {
         varies
     }
 
-    /// The nodes of the reduction's term and of the result.
-    pub fn all_steps(&self) -> Vec<Id> {
+    /// The index of each read of an operand that counts, and its value outside the operand.
+    pub fn reads_of(&self, operand: usize) -> Vec<(&[Id], Option<Scalar>)> {
         let roots = self.reduction.iter().map(|reduction| reduction.term).chain([self.result]);
-        roots.flat_map(|root| self.steps(root)).sorted().dedup().collect()
+        let steps = roots.flat_map(|root| self.steps(root)).sorted().dedup();
+        let reads = steps.filter_map(|id| match self.node(id) {
+            Node::Read { operand: read, at, outside } if *read == operand => {
+                Some((&at[..], *outside))
+            }
+            _ => None,
+        });
+        reads.collect()
     }
 }
 

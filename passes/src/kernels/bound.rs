@@ -131,6 +131,7 @@ fn describe<'a>(
         body,
         nest: LoopNest::of_block(ctx, body, &range)?,
         cores: target.cores,
+        instruction_set: target.instruction_set,
         choices,
         constants,
     })
@@ -148,16 +149,11 @@ impl Bound {
         let (inputs, nest) = (kernel.inputs(), &layer.nest);
         let mut operands = Vec::new();
         for (argument, (input, ty)) in inputs.iter().zip(layer.argument_types()).enumerate() {
-            match input {
-                Input::Absorbed => {}
-                Input::AnyLayout => {
-                    operands.push((ty.clone(), Window::inside(nest, argument, &ty.shape)))
-                }
-                Input::Needs(demand) => {
-                    let window = Window::bordered(nest, argument, &ty.shape, &demand.overread);
-                    operands.push((ty.with_layout(demand.layout.clone()), window));
-                }
-            }
+            let Some(window) = input.window(nest, argument, &ty.shape) else { continue };
+            operands.push(match input {
+                Input::Needs(demand) => (ty.with_layout(demand.layout.clone()), window),
+                _ => (ty, window),
+            });
         }
         operands.extend(kernel.packing().map(|packing| {
             let ty =

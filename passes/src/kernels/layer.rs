@@ -3,7 +3,9 @@
 use deeploy_dialects::arith;
 use deeploy_dialects::ir::Attrs;
 use deeploy_dialects::ir::prelude::*;
-use deeploy_dialects::nn::{LoopNest, Node, as_computation};
+use deeploy_dialects::nn::{LoopNest, as_computation};
+
+use crate::target::InstructionSet;
 
 /// The body of an `nn.fused` or a `kernel.layer`, with all that is known about it.
 pub struct Layer<'a> {
@@ -15,6 +17,8 @@ pub struct Layer<'a> {
     pub nest: LoopNest,
     /// The cores that share the work.
     pub cores: i64,
+    /// What they can run.
+    pub instruction_set: InstructionSet,
     /// The [choices](super::Kernel::choices) of the kernel that it is bound to, if it is.
     pub choices: Option<Attrs>,
     /// The values of the arguments that are constants. Only an `nn.fused` has them.
@@ -40,9 +44,7 @@ impl Layer<'_> {
 
     /// Whether the result depends on an argument.
     pub fn reads(&self, argument: usize) -> bool {
-        let is_read =
-            |id| matches!(self.nest.node(id), Node::Read { operand, .. } if *operand == argument);
-        self.nest.all_steps().into_iter().any(is_read)
+        !self.nest.reads_of(argument).is_empty()
     }
 
     /// The values of a tensor in the body, if they are known.

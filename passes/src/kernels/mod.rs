@@ -6,6 +6,7 @@
 
 mod bound;
 mod generic;
+mod input;
 mod layer;
 pub(crate) mod xpulp;
 
@@ -13,6 +14,7 @@ pub use bound::{BINDING, Binding, Bound, Layers, bind};
 use deeploy_dialects::ir::prelude::*;
 use deeploy_dialects::ir::{Attrs, Layout};
 use deeploy_dialects::kernel::BufferType;
+pub use input::{Demand, Input};
 pub use layer::Layer;
 
 use crate::target::InstructionSet;
@@ -33,26 +35,6 @@ pub struct Candidate {
 /// Every candidate. Register one with `#[linkme::distributed_slice(CANDIDATES)]`.
 #[linkme::distributed_slice]
 pub static CANDIDATES: [Candidate];
-
-/// How a kernel takes one argument of its layer.
-#[derive(Clone, Debug)]
-pub enum Input {
-    /// Not at run time: it is unused, or among the packed constants.
-    Absorbed,
-    /// With any strides. The kernel reads nothing outside the tensor.
-    AnyLayout,
-    /// In one order, with a border.
-    Needs(Demand),
-}
-
-/// What a kernel demands of an operand's memory.
-#[derive(Clone, Debug)]
-pub struct Demand {
-    /// The layout. The border may be wider, except along the innermost axis.
-    pub layout: Layout,
-    /// For each axis, the elements past a window that the kernel reads and ignores.
-    pub overread: Vec<i64>,
-}
 
 /// The shape of a kernel's packed constants: a row of bytes for each index of one result axis.
 #[derive(Clone, Copy, Debug)]

@@ -1,7 +1,7 @@
 //! The part of an operand that a tile of the result reads.
 
 use deeploy_dialects::ir::prelude::*;
-use deeploy_dialects::nn::{Affine, LoopNest, Node};
+use deeploy_dialects::nn::{Affine, LoopNest};
 use itertools::Itertools;
 
 use crate::index::{Index, ceil_div};
@@ -43,11 +43,6 @@ impl Span {
             .all(|term| term.factor > 0)
             .then_some(Affine { constant: reach.min, terms })?;
         Some(Self { start, least: reach.max - reach.min + 1, bound: None })
-    }
-
-    /// The first index, as a function of the tile's origin, unless the span may be moved.
-    pub fn exact_start(&self) -> Option<&Affine> {
-        self.bound.is_none().then_some(&self.start)
     }
 
     /// Whether the span moves when the tile moves along an axis that `moves` picks.
@@ -99,17 +94,18 @@ impl Window {
     }
 
     fn of(nest: &LoopNest, operand: usize, shape: &[i64]) -> Self {
-        let reads = nest.all_steps().into_iter().filter_map(|id| match nest.node(id) {
-            Node::Read { operand: read, at, .. } if *read == operand => Some(at),
-            _ => None,
-        });
-        let reads = reads.collect_vec();
+        let reads = nest.reads_of(operand).into_iter().map(|(at, _)| at).collect_vec();
         let is_sparse = reads.iter().copied().flatten().any(|&id| nest.affine(id).is_none());
         let span = |(axis, &size): (usize, &i64)| {
             let indices = reads.iter().map(|at| nest.affine(at[axis])).collect_vec();
             Span::covering(nest, &indices).unwrap_or(Span::whole(size))
         };
-        Self { spans: shape.iter().enumerate().map(span).collect(), is_sparse }
+        let mut spans = shape.iter().enumerate().map(span).collect_vec();
+        for (span, &size) in spans.iter_mut().zip(shape) {
+            // A span's size is rounded up where it follows a quotient.
+            span.bound = span.start.terms.iter().any(|term| term.divisor > 1).then_some(size);
+        }
+        Self { spans, is_sparse }
     }
 
     /// The window on an operand of `shape`, kept inside it. It has the same size for every tile:
@@ -117,9 +113,9 @@ impl Window {
     pub fn inside(nest: &LoopNest, operand: usize, shape: &[i64]) -> Self {
         let mut window = Self::of(nest, operand, shape);
         for (span, &size) in window.spans.iter_mut().zip(shape) {
-            let starts = span.start.range(&nest.extents);
-            let is_rounded = span.start.terms.iter().any(|term| term.divisor > 1);
-            span.bound = (is_rounded || !starts.is_within(0, size - span.least)).then_some(size);
+            if !span.start.range(&nest.extents).is_within(0, size - span.least) {
+                span.bound = Some(size);
+            }
         }
         window
     }

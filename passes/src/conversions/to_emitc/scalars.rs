@@ -17,10 +17,15 @@ pub(super) fn calls_libm(ctx: &Context, op: OpPtr) -> bool {
 pub(super) fn convert(builder: &mut Builder<'_>, op: OpPtr, operands: &[Value]) -> Option<Value> {
     let ctx = &*builder.ctx;
     let (name, ty) = (op.name(ctx), op.results(ctx).first()?.ty(ctx));
-    if let [condition, a, b] = *operands {
-        return op
-            .is::<arith::SelectOp>(ctx)
-            .then(|| emitc::ConditionalOp::build(builder, condition, a, b, a.ty(builder.ctx)));
+    if op.is::<arith::SelectOp>(ctx) {
+        let ty = operands[1].ty(ctx);
+        return Some(emitc::ConditionalOp::build(
+            builder,
+            operands[0],
+            operands[1],
+            operands[2],
+            ty,
+        ));
     }
     let element = op.result(ctx).scalar(ctx)?;
     if calls_libm(ctx, op) {

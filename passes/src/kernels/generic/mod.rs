@@ -1,28 +1,37 @@
 //! The generic kernel: any loop nest, as `scf` loops over `arith` and `math`.
+//!
+//! A reduction computes a small block of outputs at once, so that they share loads and loop
+//! overhead. The block is the one that the nest's own dependencies make cheapest.
 
+mod loops;
 mod scalars;
 
 use deeploy_dialects::func::{FuncOp, ReturnOp};
 use deeploy_dialects::ir::FunctionType;
 use deeploy_dialects::ir::prelude::*;
-use deeploy_dialects::kernel::{BufferType, LoadOp, StoreOp, register_type};
-use deeploy_dialects::nn::{Function, Id, LoopNest, Node, Range};
-use itertools::{Itertools, izip};
-use scalars::Number;
+use deeploy_dialects::nn::{Id, LoopNest, Node};
+use itertools::{Itertools, iproduct, izip};
+use loops::{Loops, View};
 
-use super::{CANDIDATES, Candidate, Cycles, Input, Kernel, Layer, Tile};
-use crate::index::{Index, ceil_div, repeat};
+use super::{CANDIDATES, Candidate, Cycles, Demand, Input, Kernel, Layer, Tile};
+use crate::index::{Index, ceil_div};
 use crate::target::InstructionSet;
 use crate::tiling::Window;
 
-/// What compiled C takes for one node of a formula, loop overhead included.
-const CYCLES_PER_NODE: i64 = 4;
+/// What compiled C takes for one node of a formula, with its share of the addressing.
+const CYCLES_PER_NODE: i64 = 2;
+/// What a read takes more when it may be outside its tensor.
+const GUARD_CYCLES: i64 = 10;
+/// One turn of a loop.
+const LOOP_CYCLES: i64 = 5;
 /// The call, and the loops' set-up.
 const CALL_CYCLES: i64 = 80;
 /// What a small function costs the first time.
 const COLD_CYCLES: i64 = 400;
-/// Outer axes are merged until each core has this many of their points, so that shares are even.
-const POINTS_PER_CORE: i64 = 8;
+/// The most outputs in a block; their sums must stay in registers.
+const MAX_LANES: i64 = 8;
+/// A block's outputs are finished one after another, in this many nodes at most.
+const LONGEST_FINISH: i64 = 160;
 
 #[linkme::distributed_slice(CANDIDATES)]
 static CANDIDATE: Candidate = Candidate {
@@ -34,36 +43,110 @@ static CANDIDATE: Candidate = Candidate {
 
 struct Generic {
     nest: LoopNest,
-    /// For each argument that is read, its window.
-    windows: Vec<Option<Window>>,
+    /// How each argument is taken, and its window unless it is absorbed.
+    inputs: Vec<(Input, Option<Window>)>,
+    /// For each node, a bit for each axis of the result that it depends on.
+    dependencies: Vec<u32>,
     cores: i64,
-    cycles_per_element: i64,
+    /// Whether the cores multiply and add floats in one instruction.
+    has_fma: bool,
 }
 
 impl Generic {
     fn new(layer: &Layer<'_>) -> Self {
         let nest = layer.nest.clone();
-        let window = |(argument, ty): (usize, TensorType)| {
-            layer.reads(argument).then(|| Window::inside(&nest, argument, &ty.shape))
+        let is_xpulp = layer.instruction_set == InstructionSet::Xpulpv2;
+        let input = |(argument, ty): (usize, TensorType)| {
+            // A border spares a reduction its tests, where there is a kernel to fill one.
+            let padding = Demand::padding(&nest, argument, &ty)
+                .filter(|_| is_xpulp && nest.reduction.is_some());
+            let input = if layer.reads(argument) {
+                padding.map_or(Input::AnyLayout, Input::Needs)
+            } else {
+                Input::Absorbed
+            };
+            let window = input.window(&nest, argument, &ty.shape);
+            (input, window)
         };
-        let windows = layer.argument_types().into_iter().enumerate().map(window).collect();
-        let cycles = |root| {
-            let is_work = |id: &Id| !matches!(nest.node(*id), Node::Constant(_) | Node::Index(_));
-            CYCLES_PER_NODE * (1 + nest.steps(root).into_iter().filter(is_work).count() as i64)
+        let inputs = layer.argument_types().into_iter().enumerate().map(input).collect();
+        let mut dependencies: Vec<u32> = Vec::new();
+        for node in (0..nest.size()).map(|id| nest.node(Id(id))) {
+            dependencies.push(match node {
+                Node::Index(affine) => affine
+                    .terms
+                    .iter()
+                    .filter(|term| term.axis < nest.rank())
+                    .fold(0, |axes, term| axes | 1 << term.axis),
+                Node::Reduced => u32::MAX,
+                _ => node.operands().iter().fold(0, |axes, operand| axes | dependencies[operand.0]),
+            });
+        }
+        Self { nest, inputs, dependencies, cores: layer.cores, has_fma: is_xpulp }
+    }
+
+    /// The cycles of `steps` for all the outputs of a block.
+    fn formula_cycles(&self, steps: &[Id], block: &[i64]) -> i64 {
+        let cycles = |&id: &Id| {
+            let sizes = block
+                .iter()
+                .enumerate()
+                .filter(|(axis, _)| self.dependencies[id.0] >> axis & 1 == 1);
+            let each = match self.nest.node(id) {
+                Node::Constant(_) | Node::Index(_) | Node::Reduced => 0,
+                Node::Read { operand, outside: Some(_), .. }
+                    if matches!(self.inputs[*operand].0, Input::AnyLayout) =>
+                {
+                    CYCLES_PER_NODE + GUARD_CYCLES
+                }
+                _ => CYCLES_PER_NODE,
+            };
+            each * sizes.map(|(_, size)| size).product::<i64>()
         };
-        let terms: i64 = nest.extents[nest.rank()..].iter().product();
-        let cycles_per_element =
-            cycles(nest.result) + nest.reduction.as_ref().map_or(0, |it| terms * cycles(it.term));
-        Self { nest, windows, cores: layer.cores, cycles_per_element }
+        LOOP_CYCLES + steps.iter().map(cycles).sum::<i64>()
+    }
+
+    /// The best block that divides a tile, along two axes at most, and the tile's cycles.
+    fn blocking(&self, tile: &[i64]) -> (Vec<i64>, i64) {
+        let nest = &self.nest;
+        let (term, finish) =
+            (nest.reduction.as_ref().map(|it| nest.steps(it.term)), nest.steps(nest.result));
+        let terms = nest.extents[nest.rank()..]
+            .iter()
+            .fold(1i64, |terms, &extent| terms.saturating_mul(extent));
+        let most =
+            if term.is_some() { MAX_LANES.min(LONGEST_FINISH / finish.len() as i64) } else { 1 };
+        let along = iproduct!(0..tile.len(), 2..=most)
+            .filter(|&(axis, size)| tile[axis] % size == 0)
+            .collect_vec();
+        let pairs =
+            along.iter().tuple_combinations().filter(|(a, b)| a.0 != b.0 && a.1 * b.1 <= most);
+        let choices = [vec![]]
+            .into_iter()
+            .chain(along.iter().map(|only| vec![only]))
+            .chain(pairs.map(|(a, b)| vec![a, b]));
+        let priced = choices.map(|sizes| {
+            let mut block = vec![1; tile.len()];
+            sizes.into_iter().for_each(|&(axis, size)| block[axis] = size);
+            let lanes: i64 = block.iter().product();
+            let reduction = term
+                .as_ref()
+                .map_or(0, |term| terms.saturating_mul(self.formula_cycles(term, &block)));
+            let each = reduction
+                .saturating_add(self.formula_cycles(&finish, &block) + lanes * CYCLES_PER_NODE);
+            (
+                block,
+                ceil_div(tile.iter().product::<i64>() / lanes, self.cores)
+                    .saturating_mul(each)
+                    .min(1 << 40),
+            )
+        });
+        priced.min_by_key(|(_, cycles)| *cycles).expect("a block of one output is possible")
     }
 }
 
 impl Kernel for Generic {
     fn inputs(&self) -> Vec<Input> {
-        self.windows
-            .iter()
-            .map(|window| if window.is_some() { Input::AnyLayout } else { Input::Absorbed })
-            .collect()
+        self.inputs.iter().map(|(input, _)| input.clone()).collect()
     }
 
     fn reaches_l2(&self) -> bool {
@@ -71,9 +154,7 @@ impl Kernel for Generic {
     }
 
     fn cycles(&self, tile: &[i64]) -> Cycles {
-        let cycles =
-            ceil_div(tile.iter().product(), self.cores).saturating_mul(self.cycles_per_element);
-        Cycles { warm: CALL_CYCLES + cycles.min(1 << 40), cold: COLD_CYCLES }
+        Cycles { warm: CALL_CYCLES + self.blocking(tile).1, cold: COLD_CYCLES }
     }
 
     /// The function takes the core's number, then the arguments of the call.
@@ -103,204 +184,26 @@ impl Kernel for Generic {
         izip!(&tile.tiled_axes, origins)
             .for_each(|(&axis, &value)| origin[axis as usize] = value.into());
         let mut given = izip!(buffers, &tile.inputs);
-        let mut view = |window: &Window| {
-            let (&buffer, ty) = given.next().expect("one for each window");
+        let view = |(input, window): &(Input, Option<Window>)| {
+            let (window, (&buffer, ty)) = (window.as_ref()?, given.next()?);
             let starts = izip!(&window.spans, &ty.shape)
                 .map(|(span, &size)| span.start(&mut builder, &origin, size));
-            View { buffer, ty: ty.clone(), start: starts.collect() }
+            Some(View {
+                buffer,
+                ty: ty.clone(),
+                start: starts.collect(),
+                has_border: matches!(input, Input::Needs(_)),
+            })
         };
-        let inputs = self.windows.iter().map(|window| window.as_ref().map(&mut view)).collect();
+        let inputs = self.inputs.iter().map(view).collect();
         let output = View {
             buffer: buffers[tile.inputs.len()],
             ty: tile.output.clone(),
             start: origin.clone(),
+            has_border: false,
         };
-        let values = vec![None; self.nest.size()];
-        let mut loops = Loops { nest: &self.nest, inputs, output, counters: origin, values };
-        loops.share(&mut builder, core, self.cores);
+        Loops::new(self, inputs, output, origin).share(&mut builder, core);
         ReturnOp::build(&mut builder, &[]);
         function.op()
     }
 }
-
-/// A buffer that holds a box of a tensor.
-struct View {
-    buffer: Value,
-    ty: BufferType,
-    /// The tensor's index of the buffer's first element.
-    start: Vec<Index>,
-}
-
-impl View {
-    fn position(&self, at: &[Index]) -> Index {
-        let along = izip!(at, &self.start, &self.ty.strides);
-        along.fold(Index::default(), |sum, (index, start, &stride)| {
-            sum.plus(stride, index).plus(-stride, start)
-        })
-    }
-}
-
-struct Loops<'a> {
-    nest: &'a LoopNest,
-    inputs: Vec<Option<View>>,
-    output: View,
-    /// The nest's counters, in the whole result's terms.
-    counters: Vec<Index>,
-    /// The nodes that have been emitted and are in sight.
-    values: Vec<Option<Number>>,
-}
-
-impl Loops<'_> {
-    /// Loops over one core's run of the outermost axes, and over all of the others.
-    fn share(&mut self, builder: &mut Builder<'_>, core: Value, cores: i64) {
-        let (shape, mut inner) = (self.output.ty.shape.clone(), self.output.ty.axes_inside_out());
-        let (mut outer, mut points) = (Vec::new(), 1);
-        while cores > 1
-            && (points % cores != 0 && points < POINTS_PER_CORE * cores)
-            && let Some(axis) = inner.pop()
-        {
-            points *= shape[axis];
-            outer.push(axis);
-        }
-        let each = ceil_div(points, cores);
-        let start = Index::default().plus(if cores > 1 { each } else { 0 }, &core.into());
-        let end = Index::from(each).plus(1, &start);
-        let end = if points % cores == 0 { end } else { end.at_most(builder, points) };
-        repeat(builder, [start, end], &[], |builder, point, _| {
-            let digits =
-                point.digits(builder, &outer.iter().map(|&axis| shape[axis]).collect_vec());
-            izip!(&outer, digits).for_each(|(&axis, digit)| self.step(axis, &digit));
-            let inner = inner.iter().rev().map(|&axis| (axis, shape[axis])).collect_vec();
-            self.nested(builder, &inner, &[], &mut |loops, builder, _| loops.element(builder))
-        });
-    }
-
-    fn step(&mut self, axis: usize, by: &Index) {
-        self.counters[axis] = std::mem::take(&mut self.counters[axis]).plus(1, by);
-    }
-
-    /// Loops over `axes`, each with its extent, and carries values through them all.
-    fn nested(
-        &mut self,
-        builder: &mut Builder<'_>,
-        axes: &[(usize, i64)],
-        carried: &[Value],
-        body: &mut LoopBody<'_>,
-    ) -> Vec<Value> {
-        let Some((&(axis, extent), inner)) = axes.split_first() else {
-            return body(self, builder, carried);
-        };
-        repeat(builder, [0.into(), extent.into()], carried, |builder, counter, carried| {
-            self.step(axis, &counter);
-            self.nested(builder, inner, carried, body)
-        })
-    }
-
-    fn element(&mut self, builder: &mut Builder<'_>) -> Vec<Value> {
-        let nest = self.nest;
-        if let Some(reduction) = &nest.reduction {
-            let (varies, range) = (nest.varies_in_reduction(), nest.range(reduction.outcome));
-            let is_fixed_read =
-                |id: &Id| !varies[id.0] && matches!(nest.node(*id), Node::Read { .. });
-            for read in nest.steps(reduction.term).into_iter().filter(is_fixed_read) {
-                self.value(builder, read);
-            }
-            let (outside, width) = (self.values.clone(), Number::width_of(range));
-            let initial = Number::constant(builder, reduction.initial).as_type(builder, width);
-            let axes = (nest.rank()..nest.extents.len())
-                .map(|axis| (axis, nest.extents[axis]))
-                .collect_vec();
-            let outcome = self.nested(builder, &axes, &[initial], &mut |loops, builder, so_far| {
-                let operands =
-                    [Number::new(builder, so_far[0], range), loops.value(builder, reduction.term)];
-                vec![
-                    scalars::apply(builder, reduction.function, &operands, range)
-                        .as_type(builder, width),
-                ]
-            });
-            self.values = outside;
-            self.values[reduction.outcome.0] = Some(Number::new(builder, outcome[0], range));
-        }
-        let stored = self
-            .value(builder, nest.stored())
-            .as_type(builder, register_type(self.output.ty.element));
-        let position = self.output.position(&self.counters[..nest.rank()]).emit(builder);
-        StoreOp::build(builder, stored, self.output.buffer, position);
-        Vec::new()
-    }
-
-    fn value(&mut self, builder: &mut Builder<'_>, id: Id) -> Number {
-        if let Some(known) = self.values[id.0] {
-            return known;
-        }
-        let (nest, range) = (self.nest, self.nest.range(id));
-        let number = match nest.node(id) {
-            Node::Constant(value) => Number::constant(builder, *value),
-            Node::Index(_) => {
-                let value = self.index(builder, id).emit(builder);
-                Number::new(builder, value, range)
-            }
-            Node::Read { operand, at, outside } => {
-                self.read(builder, *operand, at, *outside, range)
-            }
-            Node::Apply(function, operands) => {
-                let operands =
-                    operands.iter().map(|&operand| self.value(builder, operand)).collect_vec();
-                scalars::apply(builder, *function, &operands, range)
-            }
-            Node::Convert(element, operand) => {
-                let operand = self.value(builder, *operand);
-                scalars::convert(builder, *element, operand)
-            }
-            Node::Reduced => unreachable!("emitted before its users"),
-        };
-        *self.values[id.0].insert(number)
-    }
-
-    fn index(&mut self, builder: &mut Builder<'_>, id: Id) -> Index {
-        match self.nest.affine(id) {
-            Some(affine) => Index::of(builder, &affine, &self.counters),
-            None => self.value(builder, id).as_type(builder, Element::I32).into(),
-        }
-    }
-
-    /// Outside the tensor, it loads the buffer's first element and drops it, so there is no branch.
-    fn read(
-        &mut self,
-        builder: &mut Builder<'_>,
-        operand: usize,
-        at: &[Id],
-        outside: Option<Scalar>,
-        range: Option<Range>,
-    ) -> Number {
-        let index = at.iter().map(|&id| self.index(builder, id)).collect_vec();
-        let view = self.inputs[operand].as_ref().expect("it is read");
-        let (buffer, ty) = (view.buffer, register_type(view.ty.element).handle(builder.ctx));
-        let position = view.position(&index).emit(builder);
-        let Some(outside) = outside else {
-            let loaded = LoadOp::build(builder, buffer, position, ty);
-            return Number::new(builder, loaded, range);
-        };
-        let [zero, mut is_inside] =
-            [0, 1].map(|value| Number::constant(builder, Scalar::Int(value)));
-        for (&id, size) in izip!(at, self.nest.operands[operand].tensor(builder.ctx).shape) {
-            let (index, size) =
-                (self.value(builder, id), Number::constant(builder, Scalar::Int(size)));
-            for (function, operands) in
-                [(Function::LessOrEqual, [zero, index]), (Function::Less, [index, size])]
-            {
-                let test = scalars::compose(builder, function, &operands);
-                is_inside = scalars::compose(builder, Function::Min, &[is_inside, test]);
-            }
-        }
-        let position = Number::new(builder, position, Range::of_element(Element::I32));
-        let position = scalars::compose(builder, Function::Select, &[is_inside, position, zero])
-            .as_type(builder, Element::I32);
-        let loaded = LoadOp::build(builder, buffer, position, ty);
-        let operands =
-            [is_inside, Number::new(builder, loaded, range), Number::constant(builder, outside)];
-        scalars::apply(builder, Function::Select, &operands, range)
-    }
-}
-
-type LoopBody<'f> = dyn FnMut(&mut Loops<'_>, &mut Builder<'_>, &[Value]) -> Vec<Value> + 'f;

@@ -6,7 +6,7 @@
 use deeploy_dialects::ensure;
 use deeploy_dialects::ir::Layout;
 use deeploy_dialects::ir::prelude::*;
-use deeploy_dialects::nn::{Affine, Function, Id, LoopNest, Node, Reduction};
+use deeploy_dialects::nn::{Affine, Function, LoopNest, Node, Reduction};
 use deeploy_dialects::xpulp::{MAX_POINTERS, Mnemonic};
 use itertools::{Itertools, izip};
 
@@ -57,17 +57,9 @@ struct Loops {
     instructions: (i64, i64),
 }
 
-fn reads_of(nest: &LoopNest, argument: usize) -> Vec<(&[Id], Option<Scalar>)> {
-    let reads = nest.all_steps().into_iter().filter_map(|id| match nest.node(id) {
-        Node::Read { operand, at, outside } if *operand == argument => Some((&at[..], *outside)),
-        _ => None,
-    });
-    reads.collect()
-}
-
 impl Walk {
     fn of(nest: &LoopNest, argument: usize, ty: &TensorType) -> Verdict<Self> {
-        let reads = reads_of(nest, argument);
+        let reads = nest.reads_of(argument);
         let index = |axis: usize| {
             let all = reads.iter().map(|(at, _)| nest.affine(at[axis])).collect_vec();
             let terms =
@@ -80,24 +72,12 @@ impl Walk {
         };
         let indices: Vec<_> = (0..ty.rank()).map(index).try_collect()?;
         ensure!(ty.element.bytes() <= 4, "takes no 64-bit operands");
-        let Some(outside) = reads.iter().find_map(|(_, outside)| *outside) else {
+        if reads.iter().all(|(_, outside)| outside.is_none()) {
             return Ok(Self { indices, input: Input::AnyLayout });
-        };
-        let fill = outside.as_int();
-        ensure!(
-            reads.len() == 1
-                && ty.element.bytes() == 1
-                && ty.element.holds(fill, fill)
-                && !indices.contains(&None),
-            "pads only 8-bit operands that are read once"
-        );
-        let mut layout = Layout { fill: Some(fill), ..Layout::dense(ty.rank()) };
-        for (axis, index) in indices.iter().flatten().enumerate() {
-            let range = index.range(&nest.extents);
-            (layout.low[axis], layout.high[axis]) =
-                ((-range.min).max(0), (range.max + 1 - ty.shape[axis]).max(0));
         }
-        Ok(Self { indices, input: Input::Needs(Demand { layout, overread: vec![0; ty.rank()] }) })
+        let padding = Demand::padding(nest, argument, ty)
+            .ok_or("pads only operands that are read once, with a repeated byte")?;
+        Ok(Self { indices, input: Input::Needs(padding) })
     }
 }
 
