@@ -62,6 +62,8 @@ pub(super) struct Epilogue {
     /// One for each output channel.
     pub lines: Vec<Line>,
     pub clamp: Range,
+    /// Whether only the low byte of an output counts.
+    pub is_bytes: bool,
 }
 
 impl Epilogue {
@@ -89,6 +91,7 @@ impl Epilogue {
         let mut epilogue = Self {
             lines: (0..channels).map(plain).collect(),
             clamp: Range::of_element(Element::I32).expect("integers"),
+            is_bytes: geometry.result.element.bytes() == 1,
         };
         let mut is_sum = true;
         epilogue.check_held(ctx, ops[0], is_sum)?;

@@ -12,5 +12,6 @@ mod geometry;
 mod loops;
 mod requantize;
 mod select;
+mod staircase;
 
 pub(crate) use fill::fill;

@@ -1,14 +1,16 @@
 //! The instructions that turn a sum into an output, in the cheapest form that is exact.
 //!
 //! A form is taken only if, for every channel, nothing overflows over the whole range of its
-//! sums; then it equals the [`Line`] by algebra.
+//! sums; then it equals the [`Line`] by algebra, or step by step as a [`Staircase`].
 
 use deeploy_dialects::ir::prelude::*;
+use deeploy_dialects::nn::Range;
 use deeploy_dialects::xpulp::Mnemonic;
 use deeploy_dialects::{ensure, keywords, record};
 use itertools::{Itertools, izip};
 
 use super::epilogue::{Epilogue, Line};
+use super::staircase::Staircase;
 use crate::xpulp::{Assembler, Register};
 
 keywords! {
@@ -20,6 +22,10 @@ keywords! {
         Narrow = "narrow",
         /// The same, after clamping the sum to where the output does not saturate.
         Clamped = "clamped",
+        /// A [`Staircase`] whose span has 16 bits.
+        Stairs = "stairs",
+        /// Any other.
+        LongStairs = "long_stairs",
         /// `(high_word(((sum + bias) << shift) * k) + b) >> n`
         Wide = "wide",
         /// The same, with another `b` for negative values.
@@ -41,7 +47,12 @@ record! {
 
 impl Form {
     fn parameters(self) -> usize {
-        [1, 2, 4, 4, 5][self as usize]
+        match self {
+            Self::Bias => 1,
+            Self::Narrow => 2,
+            Self::Clamped | Self::Wide => 4,
+            Self::Stairs | Self::LongStairs | Self::Signed => 5,
+        }
     }
 }
 
@@ -75,10 +86,10 @@ impl Requantization {
             .map(|line| line.normalized().shift)
             .min();
         let with_form = |&form: &Form| {
-            let shift = if matches!(form, Form::Wide | Form::Signed) {
-                (33 - least.unwrap_or(31)).max(2)
-            } else {
-                greatest
+            let shift = match form {
+                Form::Wide | Form::Signed => (33 - least.unwrap_or(31)).max(2),
+                Form::Stairs | Form::LongStairs => 24,
+                _ => greatest,
             };
             let mut chosen = Self {
                 form,
@@ -99,8 +110,11 @@ impl Requantization {
             }
             Some(chosen)
         };
+        let suits =
+            |form: &&Form| epilogue.is_bytes || !matches!(form, Form::Stairs | Form::LongStairs);
         Ok(Form::ALL
             .iter()
+            .filter(suits)
             .find_map(with_form)
             .ok_or("has no exact requantisation in 32-bit registers")?)
     }
@@ -175,6 +189,7 @@ impl Requantization {
                 Some(vec![word(line.at(0))?])
             }
             Form::Narrow | Form::Clamped => self.narrow_parameters(line),
+            Form::Stairs | Form::LongStairs => self.stair_parameters(line),
             Form::Wide | Form::Signed => self.wide_parameters(line),
         }
     }
@@ -197,6 +212,18 @@ impl Requantization {
         ends.iter().try_for_each(|end| word(end * k + b).map(drop))?;
         let clamps = ends.into_iter().filter(|_| self.form == Form::Clamped);
         Some(clamps.chain([k - 1, b]).map(|parameter| parameter as i32).collect())
+    }
+
+    fn stair_parameters(&self, line: &Line) -> Option<Vec<i32>> {
+        let clamp = Some(Range { min: self.min, max: self.max })
+            .filter(|it| (1..256).contains(&(it.max - it.min)))?;
+        let longest = if self.form == Form::Stairs { u16::MAX.into() } else { i32::MAX.into() };
+        let Staircase { bias, span, slope, offset } = Staircase::fit(line, clamp, longest)?;
+        word((line.sums.min + bias).into()).and(word((line.sums.max + bias).into()))?;
+        // The slope's low half stands in both halves of a word, for each half of the span.
+        let parameters =
+            [bias.into(), span.into(), (slope & 0xFFFF) * 0x1_0001, slope >> 16, offset];
+        Some(parameters.map(|parameter| parameter as i32).to_vec())
     }
 
     fn wide_parameters(&self, line: &Line) -> Option<Vec<i32>> {
@@ -246,6 +273,19 @@ impl Requantization {
                 });
                 sums.iter().for_each(|&sum| asm.emit(Mnemonic::Mac, &[sum, sum, k], None));
                 each(asm, &sums, Mnemonic::AddN, &[b], Some(self.shift))
+            }
+            (Form::Stairs | Form::LongStairs, &[bias, span, low, high, offset]) => {
+                let biased = each(asm, sums, Mnemonic::Add, &[bias], None);
+                let held = each(asm, &biased, Mnemonic::Clipur, &[span], None);
+                let scale = |a: Register| {
+                    let product = asm.compute(Mnemonic::MuluN, &[a, low], Some(16));
+                    if self.form == Form::LongStairs {
+                        asm.emit(Mnemonic::Machhu, &[product, a, low], None);
+                    }
+                    asm.emit(Mnemonic::Mac, &[product, a, high], None);
+                    asm.compute(Mnemonic::AddN, &[product, offset], Some(self.shift))
+                };
+                return held.into_iter().map(scale).collect();
             }
             (_, &[bias, k, b, n, ref negative @ ..]) => {
                 let biased = if bias == Register::ZERO {

@@ -61,7 +61,12 @@ fn as_wide_scale(nest: &LoopNest, id: Id) -> Option<(Id, Requantization)> {
     };
     Some((
         x,
-        Requantization::choose(&Epilogue { lines: vec![line.simplified(clamp)], clamp }).ok()?,
+        Requantization::choose(&Epilogue {
+            lines: vec![line.simplified(clamp)],
+            clamp,
+            is_bytes: false,
+        })
+        .ok()?,
     ))
 }
 
