@@ -3,10 +3,14 @@
 //! A [`Case`] is a model with inputs and expected outputs. It is a test on each platform, and
 //! shows as ignored on one whose tools are missing.
 
+mod deeploy;
 mod evaluation;
 mod forms;
+mod ml;
 mod model;
 mod operators;
+mod quantized;
+mod recurrent;
 mod reference;
 mod refusals;
 mod windows;
@@ -40,9 +44,25 @@ fn trial(name: String, test: impl FnOnce() + Send + 'static) -> Trial {
 }
 
 fn main() {
-    let cases: [Named<Case>; 4] =
-        [evaluation::CASES, forms::CASES, operators::CASES, windows::CASES];
-    let checks = [evaluation::CHECKS, reference::CHECKS, refusals::CHECKS].concat();
+    let cases: [Named<Case>; 8] = [
+        deeploy::CASES,
+        evaluation::CASES,
+        forms::CASES,
+        ml::CASES,
+        operators::CASES,
+        quantized::CASES,
+        recurrent::CASES,
+        windows::CASES,
+    ];
+    let checks = [
+        deeploy::CHECKS,
+        evaluation::CHECKS,
+        quantized::CHECKS,
+        recurrent::CHECKS,
+        reference::CHECKS,
+        refusals::CHECKS,
+    ]
+    .concat();
     let mut trials: Vec<_> =
         checks.into_iter().map(|(name, check)| trial(name.into(), check)).collect();
     for (label, platform, backend) in PLATFORMS {

@@ -39,6 +39,13 @@ pub fn noise(shape: &[i64], seed: u64) -> Dense {
     floats(shape, (0..shape.iter().product()).map(|_: i64| random.i8(-9..=9)))
 }
 
+/// Random integers from all of an element type.
+pub fn random(shape: &[i64], element: Element, seed: u64) -> Dense {
+    let (mut random, (min, max)) = (fastrand::Rng::with_seed(seed), element.limits().unwrap());
+    let values = (0..shape.iter().product()).map(|_: i64| random.i64(min..=max));
+    Dense::new(shape.to_vec(), element, values)
+}
+
 /// Every index of `shape`, in row-major order.
 pub fn indices(shape: &[i64]) -> impl Iterator<Item = Vec<i64>> {
     shape.iter().map(|&size| 0..size).multi_cartesian_product()
@@ -118,6 +125,8 @@ settings! {
     f32: FLOAT, |value| f = value;
     &str: STRING, |text| s = text.into();
     Vec<i64>: INTS, |values| ints = values;
+    Vec<f32>: FLOATS, |values| floats = values;
+    Vec<&str>: STRINGS, |texts| strings = texts.into_iter().map(Vec::from).collect();
     GraphProto: GRAPH, |graph| g = Some(graph);
     Argument: FLOAT, |argument| ref_attr_name = argument.0.into();
 }
@@ -138,6 +147,10 @@ macro_rules! node {
     };
 }
 pub(crate) use node;
+
+pub fn in_domain(domain: &str, node: NodeProto) -> NodeProto {
+    NodeProto { domain: domain.into(), ..node }
+}
 
 /// A graph whose inputs and outputs have no declared types.
 pub fn graph(inputs: &str, outputs: &str, nodes: impl Into<Vec<NodeProto>>) -> GraphProto {

@@ -56,6 +56,7 @@ pub fn import(ctx: &mut Context, bytes: &[u8], path: &Path, options: &Options) -
         }
         Ok(results)
     })?;
+    rules::use_integer_products(ctx, module)?;
     notes.extend(model.notes.take());
     Ok(Imported { module, notes })
 }

@@ -8,6 +8,7 @@ use itertools::Itertools;
 use super::attributes::Attribute;
 use super::item::Item;
 use super::proto::{AttributeProto, GraphProto, NodeProto};
+use super::registry::RULES;
 use super::scope::Scope;
 use super::tensors;
 
@@ -160,6 +161,19 @@ impl Node<'_> {
                 ));
         }
         Ok(value)
+    }
+
+    /// The first output that a standard operator gives for `inputs`, with this node's attributes.
+    pub fn as_operator(
+        &self,
+        graph: &mut Graph<'_>,
+        name: &str,
+        inputs: &[Value],
+    ) -> Result<Value> {
+        let rule = RULES.iter().find(|rule| rule.name == name).expect("a standard operator");
+        let constants = inputs.iter().map(|&input| graph.known(input)).collect();
+        let inputs = inputs.iter().copied().map(Item::Tensor).collect();
+        (rule.build)(graph, &Self { inputs, constants, ..*self })?[0].tensor()
     }
 
     /// The graph that an attribute holds.

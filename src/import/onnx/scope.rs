@@ -110,6 +110,11 @@ impl<'a> Scope<'a> {
         self.arguments.iter().find(|(name, _)| *name == attribute.ref_attr_name).map(|it| it.1)
     }
 
+    /// Whether the model imports the domain that only Deeploy's exporter writes.
+    pub fn is_deeploys(&self) -> bool {
+        opset(&self.model.proto.opset_import, "PACTOps").is_some()
+    }
+
     /// The rank that the main graph declares for a tensor.
     pub fn declared_rank(&self, name: &str) -> Option<usize> {
         let main = self.model.proto.graph.as_ref().filter(|_| self.depth == 0)?;

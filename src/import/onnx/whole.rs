@@ -18,7 +18,10 @@ pub fn adapt(graph: &mut Graph<'_>, numbers: Numbers, inputs: &mut [Item]) -> Re
     }
     let floats = inputs.iter().enumerate().filter_map(|(position, item)| match *item {
         Item::Tensor(value) if graph.element(value).is_float() => {
-            Some((position, graph.known(value).and_then(|values| as_integers(&values))))
+            // An empty input, such as a cache before the first step, has no values to type it by.
+            let ty = graph.ty(value);
+            let empty = (ty.count() == 0).then(|| Dense::splat(ty.shape, ty.element, 0));
+            Some((position, graph.known(value).or(empty).and_then(|values| as_integers(&values))))
         }
         _ => None,
     });

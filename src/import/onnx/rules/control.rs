@@ -4,7 +4,7 @@ use super::elementwise::select;
 use super::prelude::*;
 
 /// The most iterations that are unrolled.
-const MAX_TRIPS: i64 = 1024;
+pub const MAX_TRIPS: i64 = 1024;
 
 rules! {
     /// On a condition that depends on data, both branches run, and must give equal shapes.

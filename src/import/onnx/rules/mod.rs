@@ -5,22 +5,28 @@ mod attention;
 mod constants;
 mod control;
 mod convolution;
+mod deeploy;
 mod einsum;
 mod elementwise;
 mod grid;
 mod indexing;
 mod losses;
 mod matrix;
+mod ml;
 mod movement;
 mod normalization;
 mod pooling;
+mod quantized;
+mod ranges;
+mod recurrent;
 mod reductions;
-mod requant_shift;
 mod resize;
 mod sequences;
 mod shapes;
 mod signal;
 mod window;
+
+pub use quantized::use_integer_products;
 
 /// The names that nearly every rule needs.
 mod prelude {

@@ -51,7 +51,8 @@ fn epsilon(node: &Node<'_>) -> Result<f32> {
     node.attr_or("epsilon", 1e-5)
 }
 
-fn trailing_axes(graph: &Graph<'_>, node: &Node<'_>) -> Result<Vec<usize>> {
+/// The attribute `axis` and the axes after it, in the first input.
+pub fn trailing_axes(graph: &Graph<'_>, node: &Node<'_>) -> Result<Vec<usize>> {
     let rank = graph.rank(node.input(0)?);
     Ok((node.axis(-1, rank)?..rank).collect())
 }

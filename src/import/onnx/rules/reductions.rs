@@ -29,6 +29,7 @@ rules! {
     "ReduceLogSumExp" [axes, keepdims, noop_with_empty_axes]
         => reduction(|x, axes| x.log_sum_exp(axes));
 
+    /// In a model that imports Deeploy's domain `PACTOps`, the default axis is the last in any opset.
     "Softmax" [axis] => |graph, node| over_classes(graph, node, |x, axes| x.softmax(axes));
     "LogSoftmax" [axis] => |graph, node| over_classes(graph, node, |x, axes| x.log_softmax(axes));
     "Hardmax" [axis] => hardmax;
@@ -76,7 +77,10 @@ fn keep_dims(
 /// Before opset 13, the classes span `axis` and all axes after it.
 fn class_axes(node: &Node<'_>, rank: usize) -> Result<Vec<usize>> {
     Ok(match node.opset {
-        ..13 => (node.axis(if rank > 1 { 1 } else { 0 }, rank)?..rank).collect(),
+        ..13 => {
+            let default = if rank <= 1 || node.scope.is_deeploys() { -1 } else { 1 };
+            (node.axis(default, rank)?..rank).collect()
+        }
         _ => vec![node.axis(-1, rank)?],
     })
 }

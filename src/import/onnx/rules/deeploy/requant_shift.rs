@@ -3,8 +3,8 @@
 use deeploy_dialects::nn::Rounding;
 use deeploy_passes::graph::Rescale;
 
-use super::prelude::*;
-use super::window::per_channel;
+use crate::import::onnx::rules::prelude::*;
+use crate::import::onnx::rules::window::per_channel;
 
 rules! {
     /// Deeploy's. `div` is a power of two.
