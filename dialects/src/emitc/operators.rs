@@ -106,7 +106,7 @@ op! {
     /// `&place`
     AddressOfOp = "emitc.address_of"(place) {} -> Value;
     pure: true,
-    syntax: Syntax::Format("$place attr-dict : type($place)"),
+    syntax: Syntax::Format("$place : type($place) attr-dict"),
     result_type: Some(|ctx, draft| Some(PointerType(draft.operands[0].ty(ctx).get::<LValueType>(ctx)?.0).handle(ctx)));
     @verify(op, ctx) {
         let place = op.place(ctx).expect::<LValueType>(ctx, "an lvalue")?;
