@@ -18,10 +18,6 @@ op! {
     regions: 1,
     isolated: true,
     syntax: Syntax::Format("attr-list region");
-    @verify(op, ctx) {
-        ensure!(op.body(ctx).arguments(ctx).is_empty(), "takes no block arguments");
-        Ok(())
-    }
 }
 
 /// An op whose contents are checked together, with errors at the op at fault.

@@ -22,6 +22,9 @@ pub const MAX_PENDING_TRANSFERS: usize = 12;
 const MAX_STEPS: u64 = 20_000_000;
 
 pub(super) fn check(ctx: &Context, program: OpPtr) -> Result<()> {
+    if !program.body(ctx).arguments(ctx).is_empty() {
+        return Err(program.error(ctx, "takes no block arguments"));
+    }
     let mut run = Run::new(ctx);
     run.block(program.body(ctx))?;
     run.finish()?;
