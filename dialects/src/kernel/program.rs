@@ -93,7 +93,7 @@ keywords! {
 
 op! {
     /// Makes an allocation the network's input, output or state number `number`. Inputs and
-    /// state come before the first use, and outputs after the last. State has an `initial` value.
+    /// state come before any work, and outputs after the last write. State has an `initial` value.
     PortOp = "kernel.port"(buffer) { role: Role, number: i64, initial: Option<Dense> } -> Nothing;
     syntax: Syntax::Format("$role $number, $buffer attr-dict");
     @verify(op, ctx) {

@@ -28,9 +28,10 @@ pub(super) fn check(ctx: &Context, program: OpPtr) -> Result<()> {
     let mut run = Run::new(ctx);
     run.block(program.body(ctx))?;
     run.finish()?;
-    let lost = run.allocations.iter().find(|it| it.is_state && it.content == Content::Overwritten);
-    lost.map_or(Ok(()), |state| {
-        Err(state.op.error(ctx, "is state, but another buffer overwrites it"))
+    let mut overwritten = run.allocations.iter().filter(|it| it.content == Content::Overwritten);
+    let lost = overwritten.find_map(|it| Some((it.op, it.kept_as?)));
+    lost.map_or(Ok(()), |(op, role)| {
+        Err(op.error(ctx, format!("is {role}, but another buffer overwrites it")))
     })
 }
 
@@ -55,7 +56,8 @@ struct Allocation {
     /// Levels, and allocations with no offset yet, lie far apart on one line.
     addresses: Range<i64>,
     content: Content,
-    is_state: bool,
+    /// Why its content must outlast the run, if it must.
+    kept_as: Option<Role>,
 }
 
 #[derive(Clone)]
@@ -83,6 +85,8 @@ struct Run<'a> {
     owners: BTreeMap<i64, usize>,
     /// Transfers that have started, by the step that started them.
     pending: BTreeMap<u64, (OpPtr, [Access; 2])>,
+    /// Whether a transfer or the cores have touched memory yet.
+    has_worked: bool,
     is_forked: bool,
     /// Since the last barrier: what the cores did, and what the awaited transfers did.
     computed: Vec<Access>,
@@ -98,6 +102,7 @@ impl<'a> Run<'a> {
             allocations: Vec::new(),
             owners: BTreeMap::new(),
             pending: BTreeMap::new(),
+            has_worked: false,
             is_forked: false,
             computed: Vec::new(),
             awaited: Vec::new(),
@@ -166,6 +171,7 @@ impl<'a> Run<'a> {
     fn step(&mut self, op: OpPtr, operands: &[Known]) -> Verdict<Option<Known>> {
         let ctx = self.ctx;
         let buffer = || op.result(ctx).ty(ctx).get::<BufferType>(ctx).expect("verified");
+        self.has_worked |= matches!(op.name(ctx), TransferOp::NAME | CallOp::NAME | FillOp::NAME);
         match (op.name(ctx), operands) {
             (AllocOp::NAME | ConstantOp::NAME, _) => return Ok(Some(self.allocate(op, &buffer()))),
             (ViewOp::NAME, &[Known::Buffer { allocation, offset, .. }, Known::Int(further)]) => {
@@ -211,7 +217,13 @@ impl<'a> Run<'a> {
             (BarrierOp::NAME, _) => self.meet(),
             (PortOp::NAME, &[buffer @ Known::Buffer { allocation, .. }]) => {
                 let role: Role = op.attr(ctx, "role").expect("verified");
-                self.allocations[allocation].is_state |= role == Role::State;
+                ensure!(
+                    role == Role::Output || !self.has_worked,
+                    "must come before the first transfer or call"
+                );
+                if role != Role::Input {
+                    self.allocations[allocation].kept_as = Some(role);
+                }
                 self.access(buffer, role != Role::Output)?;
             }
             _ => {
@@ -235,7 +247,7 @@ impl<'a> Run<'a> {
             op,
             addresses: start..start + span,
             content,
-            is_state: false,
+            kept_as: None,
         });
         Known::Buffer { allocation, offset: 0, span }
     }
