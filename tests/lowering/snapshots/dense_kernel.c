@@ -1,0 +1,38 @@
+static XPULP_KERNEL void network_layer_dense(void) {
+  XPULP_BEGIN();
+  ADDI(a4, zero, 528);
+  P_MAC(a2, a0, a4);
+  ADDI(a5, zero, 2);
+  P_MAC(a3, a0, a5);
+  ADDI(a6, zero, 5);
+  ADDI(a7, zero, 1);
+  P_MSU(a6, a0, a7);
+  BLEZ(a6, 1);
+  P_LW_POST(t0, a2, 4);
+  P_LW_POST(t1, a1, 4);
+  P_LW_POST(t2, a2, 4);
+  PV_DOTUSP_B(t3, t1, t0);
+  PV_DOTUSP_B(t4, t1, t2);
+  ADDI(t5, zero, 63);
+  LP_BEGIN(0, t5, 5);
+  P_LW_POST(t6, a2, 4);
+  P_LW_POST(s0, a1, 4);
+  P_LW_POST(s1, a2, 4);
+  PV_SDOTUSP_B(t3, s0, t6);
+  PV_SDOTUSP_B(t4, s0, s1);
+  LP_END(0);
+  P_LW_POST(s2, a2, 4);
+  P_LW_POST(s3, a2, 4);
+  P_MAC(t3, t3, s2);
+  P_ADDN(s4, t3, s3, 16);
+  P_CLIP(s5, s4, 8);
+  P_SB_POST(s5, a3, 1);
+  P_LW_POST(s6, a2, 4);
+  LW(s7, a2, 0);
+  P_MAC(t4, t4, s6);
+  P_ADDN(s8, t4, s7, 16);
+  P_CLIP(s9, s8, 8);
+  SB(s9, a3, 0);
+  XPULP_LABEL(1);
+  XPULP_END();
+}
