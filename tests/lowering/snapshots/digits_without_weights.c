@@ -61,27 +61,117 @@ static void network_layer_conv(int32_t core, const uint8_t *in0, const int8_t *i
   (void)core;
   for (int32_t i1 = 0; i1 < 8; i1 += 1) {
     for (int32_t i2 = 0; i2 < 8; i2 += 1) {
-      for (int32_t i3 = 0; i3 < 8; i3 += 1) {
-        int32_t v4;
-        v4 = 0;
-        for (int32_t i5 = 0; i5 < 3; i5 += 1) {
-          int32_t v6 = v4;
-          int32_t v7;
-          v7 = v6;
-          for (int32_t i8 = 0; i8 < 3; i8 += 1) {
-            int32_t v9 = i2 + i5 - 1;
-            int32_t v10 = i3 + i8 - 1;
-            _Bool v11 = (((0 <= v9) & (v9 < 8)) & (0 <= v10)) & (v10 < 8);
-            int32_t v12 = (int32_t)in1[i1 * 9 + i5 * 3 + i8];
-            int32_t v13 = v7 + (v11 ? (int32_t)in0[v11 ? i2 * 8 + i5 * 8 + i3 + i8 - 9 : 0] : 0) * v12;
-            v7 = v13;
-          }
-          v4 = v7;
+      int32_t v3;
+      int32_t v4;
+      int32_t v5;
+      int32_t v6;
+      int32_t v7;
+      int32_t v8;
+      int32_t v9;
+      int32_t v10;
+      v3 = 0;
+      v4 = 0;
+      v5 = 0;
+      v6 = 0;
+      v7 = 0;
+      v8 = 0;
+      v9 = 0;
+      v10 = 0;
+      for (int32_t i11 = 0; i11 < 3; i11 += 1) {
+        int32_t v12 = v3;
+        int32_t v13 = v4;
+        int32_t v14 = v5;
+        int32_t v15 = v6;
+        int32_t v16 = v7;
+        int32_t v17 = v8;
+        int32_t v18 = v9;
+        int32_t v19 = v10;
+        int32_t v20;
+        int32_t v21;
+        int32_t v22;
+        int32_t v23;
+        int32_t v24;
+        int32_t v25;
+        int32_t v26;
+        int32_t v27;
+        v20 = v12;
+        v21 = v13;
+        v22 = v14;
+        v23 = v15;
+        v24 = v16;
+        v25 = v17;
+        v26 = v18;
+        v27 = v19;
+        for (int32_t i28 = 0; i28 < 3; i28 += 1) {
+          int32_t v29 = i1 + i11 - 1;
+          int32_t v30 = i2 + i28 - 1;
+          _Bool v31 = (((0 <= v29) & (v29 < 8)) & (0 <= v30)) & (v30 < 8);
+          int32_t v32 = v31 ? (int32_t)in0[v31 ? i1 * 8 + i11 * 8 + i2 + i28 - 9 : 0] : 0;
+          int32_t v33 = i11 * 3 + i28;
+          int32_t v34 = v21 + v32 * (int32_t)in1[v33 + 9];
+          int32_t v35 = v22 + v32 * (int32_t)in1[v33 + 18];
+          int32_t v36 = v23 + v32 * (int32_t)in1[v33 + 27];
+          int32_t v37 = v24 + v32 * (int32_t)in1[v33 + 36];
+          int32_t v38 = v25 + v32 * (int32_t)in1[v33 + 45];
+          int32_t v39 = v26 + v32 * (int32_t)in1[v33 + 54];
+          int32_t v40 = v27 + v32 * (int32_t)in1[v33 + 63];
+          v20 = v20 + v32 * (int32_t)in1[v33];
+          v21 = v34;
+          v22 = v35;
+          v23 = v36;
+          v24 = v37;
+          v25 = v38;
+          v26 = v39;
+          v27 = v40;
         }
-        int32_t v14 = (v4 * (int32_t)in2[i1] + ((int32_t)in3[i1] + 32768)) >> 16;
-        int32_t v15 = (v14 > 0) ? v14 : 0;
-        out[i1 * 64 + i2 * 8 + i3] = (uint8_t)((v15 < 255) ? v15 : 255);
+        int32_t v41 = v21;
+        int32_t v42 = v22;
+        int32_t v43 = v23;
+        int32_t v44 = v24;
+        int32_t v45 = v25;
+        int32_t v46 = v26;
+        int32_t v47 = v27;
+        v3 = v20;
+        v4 = v41;
+        v5 = v42;
+        v6 = v43;
+        v7 = v44;
+        v8 = v45;
+        v9 = v46;
+        v10 = v47;
       }
+      int32_t v48 = v4;
+      int32_t v49 = v5;
+      int32_t v50 = v6;
+      int32_t v51 = v7;
+      int32_t v52 = v8;
+      int32_t v53 = v9;
+      int32_t v54 = v10;
+      int32_t v55 = (v3 * (int32_t)in2[0] + ((int32_t)in3[0] + 32768)) >> 16;
+      int32_t v56 = (v55 > 0) ? v55 : 0;
+      int32_t v57 = i1 * 8 + i2;
+      out[v57] = (uint8_t)((v56 < 255) ? v56 : 255);
+      int32_t v58 = (v48 * (int32_t)in2[1] + ((int32_t)in3[1] + 32768)) >> 16;
+      int32_t v59 = (v58 > 0) ? v58 : 0;
+      out[v57 + 64] = (uint8_t)((v59 < 255) ? v59 : 255);
+      int32_t v60 = (v49 * (int32_t)in2[2] + ((int32_t)in3[2] + 32768)) >> 16;
+      int32_t v61 = (v60 > 0) ? v60 : 0;
+      out[v57 + 128] = (uint8_t)((v61 < 255) ? v61 : 255);
+      int32_t v62 = (v50 * (int32_t)in2[3] + ((int32_t)in3[3] + 32768)) >> 16;
+      int32_t v63 = (v62 > 0) ? v62 : 0;
+      out[v57 + 192] = (uint8_t)((v63 < 255) ? v63 : 255);
+      int32_t v64 = (v51 * (int32_t)in2[4] + ((int32_t)in3[4] + 32768)) >> 16;
+      int32_t v65 = (v64 > 0) ? v64 : 0;
+      out[v57 + 256] = (uint8_t)((v65 < 255) ? v65 : 255);
+      int32_t v66 = (v52 * (int32_t)in2[5] + ((int32_t)in3[5] + 32768)) >> 16;
+      int32_t v67 = (v66 > 0) ? v66 : 0;
+      out[v57 + 320] = (uint8_t)((v67 < 255) ? v67 : 255);
+      int32_t v68 = (v53 * (int32_t)in2[6] + ((int32_t)in3[6] + 32768)) >> 16;
+      int32_t v69 = (v68 > 0) ? v68 : 0;
+      out[v57 + 384] = (uint8_t)((v69 < 255) ? v69 : 255);
+      int32_t v70 = (v54 * (int32_t)in2[7] + ((int32_t)in3[7] + 32768)) >> 16;
+      int32_t v71 = (v70 > 0) ? v70 : 0;
+      out[v57 + 448] = (uint8_t)((v71 < 255) ? v71 : 255);
     }
   }
 }
@@ -90,43 +180,222 @@ static void network_layer_depthwise(int32_t core, const uint8_t *in0, const int8
   (void)core;
   for (int32_t i1 = 0; i1 < 8; i1 += 1) {
     for (int32_t i2 = 0; i2 < 8; i2 += 1) {
-      for (int32_t i3 = 0; i3 < 8; i3 += 1) {
-        int32_t v4;
-        v4 = 0;
-        for (int32_t i5 = 0; i5 < 3; i5 += 1) {
-          int32_t v6 = v4;
-          int32_t v7;
-          v7 = v6;
-          for (int32_t i8 = 0; i8 < 3; i8 += 1) {
-            int32_t v9 = i2 + i5 - 1;
-            int32_t v10 = i3 + i8 - 1;
-            _Bool v11 = (((0 <= v9) & (v9 < 8)) & (0 <= v10)) & (v10 < 8);
-            int32_t v12 = v11 ? (int32_t)in0[v11 ? i1 * 64 + i2 * 8 + i5 * 8 + i3 + i8 - 9 : 0] : 0;
-            v7 = v7 + v12 * (int32_t)in1[i1 * 9 + i5 * 3 + i8];
-          }
-          v4 = v7;
+      int32_t v3;
+      int32_t v4;
+      int32_t v5;
+      int32_t v6;
+      int32_t v7;
+      int32_t v8;
+      int32_t v9;
+      int32_t v10;
+      v3 = 0;
+      v4 = 0;
+      v5 = 0;
+      v6 = 0;
+      v7 = 0;
+      v8 = 0;
+      v9 = 0;
+      v10 = 0;
+      for (int32_t i11 = 0; i11 < 3; i11 += 1) {
+        int32_t v12 = v3;
+        int32_t v13 = v4;
+        int32_t v14 = v5;
+        int32_t v15 = v6;
+        int32_t v16 = v7;
+        int32_t v17 = v8;
+        int32_t v18 = v9;
+        int32_t v19 = v10;
+        int32_t v20;
+        int32_t v21;
+        int32_t v22;
+        int32_t v23;
+        int32_t v24;
+        int32_t v25;
+        int32_t v26;
+        int32_t v27;
+        v20 = v12;
+        v21 = v13;
+        v22 = v14;
+        v23 = v15;
+        v24 = v16;
+        v25 = v17;
+        v26 = v18;
+        v27 = v19;
+        for (int32_t i28 = 0; i28 < 3; i28 += 1) {
+          int32_t v29 = i1 * 64 + i11 * 8 + i2 + i28;
+          int32_t v30 = i11 - 1;
+          int32_t v31 = i2 + i28 - 1;
+          _Bool v32 = 0 <= v31;
+          _Bool v33 = v31 < 8;
+          _Bool v34 = (((0 <= v30) & (v30 < 8)) & v32) & v33;
+          int32_t v35 = (int32_t)in1[i1 * 9 + i11 * 3 + i28];
+          _Bool v36 = (((0 <= i11) & (i11 < 8)) & v32) & v33;
+          int32_t v37 = v21 + (v36 ? (int32_t)in0[v36 ? v29 - 1 : 0] : 0) * v35;
+          int32_t v38 = i11 + 1;
+          _Bool v39 = (((0 <= v38) & (v38 < 8)) & v32) & v33;
+          int32_t v40 = v22 + (v39 ? (int32_t)in0[v39 ? v29 + 7 : 0] : 0) * v35;
+          int32_t v41 = i11 + 2;
+          _Bool v42 = (((0 <= v41) & (v41 < 8)) & v32) & v33;
+          int32_t v43 = v23 + (v42 ? (int32_t)in0[v42 ? v29 + 15 : 0] : 0) * v35;
+          int32_t v44 = i11 + 3;
+          _Bool v45 = (((0 <= v44) & (v44 < 8)) & v32) & v33;
+          int32_t v46 = v24 + (v45 ? (int32_t)in0[v45 ? v29 + 23 : 0] : 0) * v35;
+          int32_t v47 = i11 + 4;
+          _Bool v48 = (((0 <= v47) & (v47 < 8)) & v32) & v33;
+          int32_t v49 = v25 + (v48 ? (int32_t)in0[v48 ? v29 + 31 : 0] : 0) * v35;
+          int32_t v50 = i11 + 5;
+          _Bool v51 = (((0 <= v50) & (v50 < 8)) & v32) & v33;
+          int32_t v52 = v26 + (v51 ? (int32_t)in0[v51 ? v29 + 39 : 0] : 0) * v35;
+          int32_t v53 = i11 + 6;
+          _Bool v54 = (((0 <= v53) & (v53 < 8)) & v32) & v33;
+          int32_t v55 = v27 + (v54 ? (int32_t)in0[v54 ? v29 + 47 : 0] : 0) * v35;
+          v20 = v20 + (v34 ? (int32_t)in0[v34 ? v29 - 9 : 0] : 0) * v35;
+          v21 = v37;
+          v22 = v40;
+          v23 = v43;
+          v24 = v46;
+          v25 = v49;
+          v26 = v52;
+          v27 = v55;
         }
-        int32_t v13 = (v4 * (int32_t)in2[i1] + ((int32_t)in3[i1] + 32768)) >> 16;
-        int32_t v14 = (v13 > 0) ? v13 : 0;
-        out[i1 * 64 + i2 * 8 + i3] = (uint8_t)((v14 < 255) ? v14 : 255);
+        int32_t v56 = v21;
+        int32_t v57 = v22;
+        int32_t v58 = v23;
+        int32_t v59 = v24;
+        int32_t v60 = v25;
+        int32_t v61 = v26;
+        int32_t v62 = v27;
+        v3 = v20;
+        v4 = v56;
+        v5 = v57;
+        v6 = v58;
+        v7 = v59;
+        v8 = v60;
+        v9 = v61;
+        v10 = v62;
       }
+      int32_t v63 = v4;
+      int32_t v64 = v5;
+      int32_t v65 = v6;
+      int32_t v66 = v7;
+      int32_t v67 = v8;
+      int32_t v68 = v9;
+      int32_t v69 = v10;
+      int32_t v70 = (int32_t)in2[i1];
+      int32_t v71 = (int32_t)in3[i1] + 32768;
+      int32_t v72 = (v3 * v70 + v71) >> 16;
+      int32_t v73 = (v72 > 0) ? v72 : 0;
+      int32_t v74 = i1 * 64 + i2;
+      out[v74] = (uint8_t)((v73 < 255) ? v73 : 255);
+      int32_t v75 = (v63 * v70 + v71) >> 16;
+      int32_t v76 = (v75 > 0) ? v75 : 0;
+      out[v74 + 8] = (uint8_t)((v76 < 255) ? v76 : 255);
+      int32_t v77 = (v64 * v70 + v71) >> 16;
+      int32_t v78 = (v77 > 0) ? v77 : 0;
+      out[v74 + 16] = (uint8_t)((v78 < 255) ? v78 : 255);
+      int32_t v79 = (v65 * v70 + v71) >> 16;
+      int32_t v80 = (v79 > 0) ? v79 : 0;
+      out[v74 + 24] = (uint8_t)((v80 < 255) ? v80 : 255);
+      int32_t v81 = (v66 * v70 + v71) >> 16;
+      int32_t v82 = (v81 > 0) ? v81 : 0;
+      out[v74 + 32] = (uint8_t)((v82 < 255) ? v82 : 255);
+      int32_t v83 = (v67 * v70 + v71) >> 16;
+      int32_t v84 = (v83 > 0) ? v83 : 0;
+      out[v74 + 40] = (uint8_t)((v84 < 255) ? v84 : 255);
+      int32_t v85 = (v68 * v70 + v71) >> 16;
+      int32_t v86 = (v85 > 0) ? v85 : 0;
+      out[v74 + 48] = (uint8_t)((v86 < 255) ? v86 : 255);
+      int32_t v87 = (v69 * v70 + v71) >> 16;
+      int32_t v88 = (v87 > 0) ? v87 : 0;
+      out[v74 + 56] = (uint8_t)((v88 < 255) ? v88 : 255);
     }
   }
 }
 
 static void network_layer_pointwise(int32_t core, const uint8_t *in0, const int8_t *in1, const network_i16 *in2, const network_i32 *in3, uint8_t *out) {
   (void)core;
-  for (int32_t i1 = 0; i1 < 16; i1 += 1) {
-    for (int32_t i2 = 0; i2 < 8; i2 += 1) {
+  for (int32_t i1 = 0; i1 < 8; i1 += 1) {
+    for (int32_t i2 = 0; i2 < 2; i2 += 1) {
       for (int32_t i3 = 0; i3 < 8; i3 += 1) {
         int32_t v4;
+        int32_t v5;
+        int32_t v6;
+        int32_t v7;
+        int32_t v8;
+        int32_t v9;
+        int32_t v10;
+        int32_t v11;
         v4 = 0;
-        for (int32_t i5 = 0; i5 < 8; i5 += 1) {
-          v4 = v4 + (int32_t)in0[i5 * 64 + i2 * 8 + i3] * (int32_t)in1[i1 * 8 + i5];
+        v5 = 0;
+        v6 = 0;
+        v7 = 0;
+        v8 = 0;
+        v9 = 0;
+        v10 = 0;
+        v11 = 0;
+        for (int32_t i12 = 0; i12 < 8; i12 += 1) {
+          int32_t v13 = i12 * 64 + i2 * 32 + i3;
+          int32_t v14 = (int32_t)in0[v13];
+          int32_t v15 = i1 * 16 + i12;
+          int32_t v16 = (int32_t)in1[v15];
+          int32_t v17 = (int32_t)in0[v13 + 8];
+          int32_t v18 = v5 + v17 * v16;
+          int32_t v19 = (int32_t)in0[v13 + 16];
+          int32_t v20 = v6 + v19 * v16;
+          int32_t v21 = (int32_t)in0[v13 + 24];
+          int32_t v22 = v7 + v21 * v16;
+          int32_t v23 = (int32_t)in1[v15 + 8];
+          int32_t v24 = v8 + v14 * v23;
+          int32_t v25 = v9 + v17 * v23;
+          int32_t v26 = v10 + v19 * v23;
+          int32_t v27 = v11 + v21 * v23;
+          v4 = v4 + v14 * v16;
+          v5 = v18;
+          v6 = v20;
+          v7 = v22;
+          v8 = v24;
+          v9 = v25;
+          v10 = v26;
+          v11 = v27;
         }
-        int32_t v6 = (v4 * (int32_t)in2[i1] + ((int32_t)in3[i1] + 32768)) >> 16;
-        int32_t v7 = (v6 > 0) ? v6 : 0;
-        out[i1 * 64 + i2 * 8 + i3] = (uint8_t)((v7 < 255) ? v7 : 255);
+        int32_t v28 = v5;
+        int32_t v29 = v6;
+        int32_t v30 = v7;
+        int32_t v31 = v8;
+        int32_t v32 = v9;
+        int32_t v33 = v10;
+        int32_t v34 = v11;
+        int32_t v35 = i1 * 2;
+        int32_t v36 = (int32_t)in2[v35];
+        int32_t v37 = (int32_t)in3[v35] + 32768;
+        int32_t v38 = (v4 * v36 + v37) >> 16;
+        int32_t v39 = (v38 > 0) ? v38 : 0;
+        int32_t v40 = i1 * 128 + i2 * 32 + i3;
+        out[v40] = (uint8_t)((v39 < 255) ? v39 : 255);
+        int32_t v41 = (v28 * v36 + v37) >> 16;
+        int32_t v42 = (v41 > 0) ? v41 : 0;
+        out[v40 + 8] = (uint8_t)((v42 < 255) ? v42 : 255);
+        int32_t v43 = (v29 * v36 + v37) >> 16;
+        int32_t v44 = (v43 > 0) ? v43 : 0;
+        out[v40 + 16] = (uint8_t)((v44 < 255) ? v44 : 255);
+        int32_t v45 = (v30 * v36 + v37) >> 16;
+        int32_t v46 = (v45 > 0) ? v45 : 0;
+        out[v40 + 24] = (uint8_t)((v46 < 255) ? v46 : 255);
+        int32_t v47 = v35 + 1;
+        int32_t v48 = (int32_t)in2[v47];
+        int32_t v49 = (int32_t)in3[v47] + 32768;
+        int32_t v50 = (v31 * v48 + v49) >> 16;
+        int32_t v51 = (v50 > 0) ? v50 : 0;
+        out[v40 + 64] = (uint8_t)((v51 < 255) ? v51 : 255);
+        int32_t v52 = (v32 * v48 + v49) >> 16;
+        int32_t v53 = (v52 > 0) ? v52 : 0;
+        out[v40 + 72] = (uint8_t)((v53 < 255) ? v53 : 255);
+        int32_t v54 = (v33 * v48 + v49) >> 16;
+        int32_t v55 = (v54 > 0) ? v54 : 0;
+        out[v40 + 80] = (uint8_t)((v55 < 255) ? v55 : 255);
+        int32_t v56 = (v34 * v48 + v49) >> 16;
+        int32_t v57 = (v56 > 0) ? v56 : 0;
+        out[v40 + 88] = (uint8_t)((v57 < 255) ? v57 : 255);
       }
     }
   }
@@ -134,23 +403,109 @@ static void network_layer_pointwise(int32_t core, const uint8_t *in0, const int8
 
 static void network_layer_pool(int32_t core, const uint8_t *in0, uint8_t *out) {
   (void)core;
-  for (int32_t i1 = 0; i1 < 16; i1 += 1) {
+  for (int32_t i1 = 0; i1 < 2; i1 += 1) {
     for (int32_t i2 = 0; i2 < 4; i2 += 1) {
       for (int32_t i3 = 0; i3 < 4; i3 += 1) {
         int32_t v4;
+        int32_t v5;
+        int32_t v6;
+        int32_t v7;
+        int32_t v8;
+        int32_t v9;
+        int32_t v10;
+        int32_t v11;
         v4 = 0;
-        for (int32_t i5 = 0; i5 < 2; i5 += 1) {
-          int32_t v6 = v4;
-          int32_t v7;
-          v7 = v6;
-          for (int32_t i8 = 0; i8 < 2; i8 += 1) {
-            int32_t v9 = v7;
-            int32_t v10 = (int32_t)in0[i1 * 64 + i2 * 16 + i5 * 8 + i3 * 2 + i8];
-            v7 = (v9 > v10) ? v9 : v10;
+        v5 = 0;
+        v6 = 0;
+        v7 = 0;
+        v8 = 0;
+        v9 = 0;
+        v10 = 0;
+        v11 = 0;
+        for (int32_t i12 = 0; i12 < 2; i12 += 1) {
+          int32_t v13 = v4;
+          int32_t v14 = v5;
+          int32_t v15 = v6;
+          int32_t v16 = v7;
+          int32_t v17 = v8;
+          int32_t v18 = v9;
+          int32_t v19 = v10;
+          int32_t v20 = v11;
+          int32_t v21;
+          int32_t v22;
+          int32_t v23;
+          int32_t v24;
+          int32_t v25;
+          int32_t v26;
+          int32_t v27;
+          int32_t v28;
+          v21 = v13;
+          v22 = v14;
+          v23 = v15;
+          v24 = v16;
+          v25 = v17;
+          v26 = v18;
+          v27 = v19;
+          v28 = v20;
+          for (int32_t i29 = 0; i29 < 2; i29 += 1) {
+            int32_t v30 = v21;
+            int32_t v31 = v22;
+            int32_t v32 = v23;
+            int32_t v33 = v24;
+            int32_t v34 = v25;
+            int32_t v35 = v26;
+            int32_t v36 = v27;
+            int32_t v37 = v28;
+            int32_t v38 = i1 * 512 + i2 * 16 + i12 * 8 + i3 * 2 + i29;
+            int32_t v39 = (int32_t)in0[v38];
+            int32_t v40 = (int32_t)in0[v38 + 64];
+            int32_t v41 = (int32_t)in0[v38 + 128];
+            int32_t v42 = (int32_t)in0[v38 + 192];
+            int32_t v43 = (int32_t)in0[v38 + 256];
+            int32_t v44 = (int32_t)in0[v38 + 320];
+            int32_t v45 = (int32_t)in0[v38 + 384];
+            int32_t v46 = (int32_t)in0[v38 + 448];
+            v21 = (v30 > v39) ? v30 : v39;
+            v22 = (v31 > v40) ? v31 : v40;
+            v23 = (v32 > v41) ? v32 : v41;
+            v24 = (v33 > v42) ? v33 : v42;
+            v25 = (v34 > v43) ? v34 : v43;
+            v26 = (v35 > v44) ? v35 : v44;
+            v27 = (v36 > v45) ? v36 : v45;
+            v28 = (v37 > v46) ? v37 : v46;
           }
-          v4 = v7;
+          int32_t v47 = v22;
+          int32_t v48 = v23;
+          int32_t v49 = v24;
+          int32_t v50 = v25;
+          int32_t v51 = v26;
+          int32_t v52 = v27;
+          int32_t v53 = v28;
+          v4 = v21;
+          v5 = v47;
+          v6 = v48;
+          v7 = v49;
+          v8 = v50;
+          v9 = v51;
+          v10 = v52;
+          v11 = v53;
         }
-        out[i1 * 16 + i2 * 4 + i3] = (uint8_t)v4;
+        int32_t v54 = v5;
+        int32_t v55 = v6;
+        int32_t v56 = v7;
+        int32_t v57 = v8;
+        int32_t v58 = v9;
+        int32_t v59 = v10;
+        int32_t v60 = v11;
+        int32_t v61 = i1 * 128 + i2 * 4 + i3;
+        out[v61] = (uint8_t)v4;
+        out[v61 + 16] = (uint8_t)v54;
+        out[v61 + 32] = (uint8_t)v55;
+        out[v61 + 48] = (uint8_t)v56;
+        out[v61 + 64] = (uint8_t)v57;
+        out[v61 + 80] = (uint8_t)v58;
+        out[v61 + 96] = (uint8_t)v59;
+        out[v61 + 112] = (uint8_t)v60;
       }
     }
   }
@@ -158,15 +513,54 @@ static void network_layer_pool(int32_t core, const uint8_t *in0, uint8_t *out) {
 
 static void network_layer_dense(int32_t core, const uint8_t *in0, const int8_t *in1, const int8_t *in2, const network_i32 *in3, int8_t *out) {
   (void)core;
-  for (int32_t i1 = 0; i1 < 10; i1 += 1) {
+  for (int32_t i1 = 0; i1 < 2; i1 += 1) {
     int32_t v2;
+    int32_t v3;
+    int32_t v4;
+    int32_t v5;
+    int32_t v6;
     v2 = 0;
-    for (int32_t i3 = 0; i3 < 256; i3 += 1) {
-      v2 = v2 + (int32_t)in0[i3] * (int32_t)in1[i3 * 10 + i1];
+    v3 = 0;
+    v4 = 0;
+    v5 = 0;
+    v6 = 0;
+    for (int32_t i7 = 0; i7 < 256; i7 += 1) {
+      int32_t v8 = (int32_t)in0[i7];
+      int32_t v9 = i7 * 10 + i1 * 5;
+      int32_t v10 = v3 + v8 * (int32_t)in1[v9 + 1];
+      int32_t v11 = v4 + v8 * (int32_t)in1[v9 + 2];
+      int32_t v12 = v5 + v8 * (int32_t)in1[v9 + 3];
+      int32_t v13 = v6 + v8 * (int32_t)in1[v9 + 4];
+      v2 = v2 + v8 * (int32_t)in1[v9];
+      v3 = v10;
+      v4 = v11;
+      v5 = v12;
+      v6 = v13;
     }
-    int32_t v4 = (v2 * (int32_t)in2[i1] + ((int32_t)in3[i1] + 32768)) >> 16;
-    int32_t v5 = (v4 > -128) ? v4 : -128;
-    out[i1] = (int8_t)((v5 < 127) ? v5 : 127);
+    int32_t v14 = v3;
+    int32_t v15 = v4;
+    int32_t v16 = v5;
+    int32_t v17 = v6;
+    int32_t v18 = i1 * 5;
+    int32_t v19 = (v2 * (int32_t)in2[v18] + ((int32_t)in3[v18] + 32768)) >> 16;
+    int32_t v20 = (v19 > -128) ? v19 : -128;
+    out[v18] = (int8_t)((v20 < 127) ? v20 : 127);
+    int32_t v21 = v18 + 1;
+    int32_t v22 = (v14 * (int32_t)in2[v21] + ((int32_t)in3[v21] + 32768)) >> 16;
+    int32_t v23 = (v22 > -128) ? v22 : -128;
+    out[v21] = (int8_t)((v23 < 127) ? v23 : 127);
+    int32_t v24 = v18 + 2;
+    int32_t v25 = (v15 * (int32_t)in2[v24] + ((int32_t)in3[v24] + 32768)) >> 16;
+    int32_t v26 = (v25 > -128) ? v25 : -128;
+    out[v24] = (int8_t)((v26 < 127) ? v26 : 127);
+    int32_t v27 = v18 + 3;
+    int32_t v28 = (v16 * (int32_t)in2[v27] + ((int32_t)in3[v27] + 32768)) >> 16;
+    int32_t v29 = (v28 > -128) ? v28 : -128;
+    out[v27] = (int8_t)((v29 < 127) ? v29 : 127);
+    int32_t v30 = v18 + 4;
+    int32_t v31 = (v17 * (int32_t)in2[v30] + ((int32_t)in3[v30] + 32768)) >> 16;
+    int32_t v32 = (v31 > -128) ? v31 : -128;
+    out[v30] = (int8_t)((v32 < 127) ? v32 : 127);
   }
 }
 
