@@ -61,6 +61,11 @@ impl Encoding {
         self.element.convert(exact.into()).as_int()
     }
 
+    /// What a step of this encoding is in steps of `other`.
+    pub fn over(self, other: Self) -> f64 {
+        f64::from(self.scale) / f64::from(other.scale)
+    }
+
     /// All the integers of this encoding.
     pub fn codomain(self) -> Codomain {
         Codomain::whole(self.element, self.zero_point)

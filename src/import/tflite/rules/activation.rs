@@ -57,7 +57,7 @@ fn abs(graph: &mut Graph<'_>, node: &Node<'_>) -> Result<Value> {
         return graph.apply(Abs, &[node.value(0)?], node.output()?.element);
     }
     let (input, output) = encodings(node)?;
-    let factor = Multiplier::new(input.scale / output.scale)?;
+    let factor = Multiplier::new(input.over(output))?;
     unary(graph, node, |x| match input.element {
         Element::F32 => x.map(Abs),
         _ => factor.rescale(input.centre(x).map(Abs), output.codomain()),
@@ -66,7 +66,7 @@ fn abs(graph: &mut Graph<'_>, node: &Node<'_>) -> Result<Value> {
 
 fn relu(graph: &mut Graph<'_>, node: &Node<'_>) -> Result<Value> {
     let (input, output) = encodings(node)?;
-    let factor = Multiplier::new(input.scale / output.scale)?;
+    let factor = Multiplier::new(input.over(output))?;
     unary(graph, node, |x| match input.element {
         Element::F32 => x.max(0.0),
         _ if input == output => x.max(output.zero_point),
@@ -89,8 +89,8 @@ fn leaky_relu(graph: &mut Graph<'_>, node: &Node<'_>) -> Result<Value> {
     if input.element.is_float() {
         return unary(graph, node, |x| x.leaky_relu(alpha));
     }
-    let of_positive = Multiplier::new(input.scale / output.scale)?;
-    let of_negative = Multiplier::new(input.scale * alpha.abs() / output.scale)?;
+    let of_positive = Multiplier::new(input.over(output))?;
+    let of_negative = Multiplier::new(input.over(output) * f64::from(alpha.abs()))?;
     unary(graph, node, |x| {
         let x = input.centre(x);
         let negative = of_negative.times(x) * alpha.signum() as i64;

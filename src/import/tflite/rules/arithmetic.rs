@@ -90,11 +90,7 @@ fn add_or_subtract(graph: &mut Graph<'_>, node: &Node<'_>, function: Function) -
     let output = fused_output(node)?;
     let bits = if first.element == Element::I16 { 15 } else { 20 };
     let common = 2.0 * first.scale.max(second.scale);
-    // TFLite Micro divides in double precision for one op, and in single for the other.
-    let ratio = |over: f32, under: f32| match function {
-        Add => Multiplier::new(f64::from(over) / f64::from(under)),
-        _ => Multiplier::new(over / under),
-    };
+    let ratio = |over: f32, under: f32| Multiplier::new(f64::from(over) / f64::from(under));
     let (of_x, of_y) = (ratio(first.scale, common)?, ratio(second.scale, common)?);
     let of_sum = ratio(common, (1 << bits) as f32 * output.encoding.scale)?;
     pairwise(graph, [x, y], output.element(), |[x, y]| {
@@ -112,7 +108,7 @@ pub fn requantize_total(
     input: Encoding,
     output: Encoding,
 ) -> Result<Value> {
-    let factor = Multiplier::new(f64::from(input.scale) / f64::from(output.scale) / 2f64.powi(19))?;
+    let factor = Multiplier::new(input.over(output) / 2f64.powi(19))?;
     graph.formula([centred_sum], output.element, |[sum]| {
         factor.rescale((input.centre(sum) << 19).cast(Element::I32), output.codomain())
     })
@@ -197,7 +193,7 @@ fn prelu(graph: &mut Graph<'_>, node: &Node<'_>) -> Result<Value> {
     if !input.is_quantized() {
         return stored(graph, node, |x, slope| x.leaky_relu(slope));
     }
-    let of_positive = Multiplier::new(f64::from(input.scale) / f64::from(output.scale))?;
+    let of_positive = Multiplier::new(input.over(output))?;
     let of_negative = of_product(input, slopes, output)?;
     pairwise(graph, [x, slope], output.element, |[x, slope]| {
         let negative =
@@ -226,7 +222,7 @@ fn quantize(graph: &mut Graph<'_>, node: &Node<'_>) -> Result<Value> {
             (x / output.scale).map(Function::Round) + output.zero_point
         });
     }
-    let factor = Multiplier::new(f64::from(input.scale) / f64::from(output.scale))?;
+    let factor = Multiplier::new(input.over(output))?;
     graph.formula([x], output.element, |[x]| {
         x.mapped(|x| factor.rescale(input.centre(x), output.codomain()))
     })

@@ -63,7 +63,7 @@ impl Epilogue {
 pub enum Kernel {
     /// Takes no zero point for the weights.
     Convolution,
-    /// With one scale for all weights, takes a zero point, and multiplies scales in single precision.
+    /// With one scale for all weights, takes a zero point for them.
     Dense,
 }
 
@@ -87,7 +87,7 @@ pub fn weights(
     );
     if encodings.len() == 1 && kernel == Kernel::Dense {
         let centred = graph.centred(weights.value, first.zero_point)?;
-        return Ok((centred, vec![f64::from(input.scale * first.scale)]));
+        return Ok((centred, vec![f64::from(input.scale) * f64::from(first.scale)]));
     }
     ensure!(encodings.iter().all(|it| it.zero_point == 0), "needs weights whose zero point is 0");
     ensure!(

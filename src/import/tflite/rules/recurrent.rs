@@ -206,10 +206,8 @@ fn svdf(graph: &mut Graph<'_>, node: &Node<'_>) -> Result<Value> {
     let rank = i64::from(options.rank);
     ensure!(rank > 0 && filters % rank == 0, "cannot share {filters} filters at rank {rank}");
     let accumulator = accumulator(graph, input, None, 0);
-    // The kernel divides its scales in single precision too.
-    let epilogue = |scales: &[f64], bias, mut output: Output| {
-        let scales = vec![f64::from(scales[0] as f32 / output.encoding.scale)];
-        output.encoding.scale = 1.0;
+    let epilogue = |scales: &[f64], bias, output: Output| {
+        let scales = vec![scales[0]];
         Epilogue { scales, bias, accumulator, output }
     };
 

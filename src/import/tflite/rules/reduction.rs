@@ -95,7 +95,7 @@ fn sum(graph: &mut Graph<'_>, node: &Node<'_>, is_mean: bool) -> Result<Value> {
     let result =
         if input.is_quantized() {
             let count: i64 = axes.iter().map(|&axis| graph.shape(x)[axis]).product();
-            let mut factor = Multiplier::new(f64::from(input.scale) / f64::from(output.scale))?;
+            let mut factor = Multiplier::new(input.over(output))?;
             if is_mean && count > 0 {
                 let bits = i64::from(count.ilog2()).min(31 + factor.exponent);
                 factor = Multiplier {
