@@ -48,50 +48,57 @@ fn erase_unused(ctx: &mut Context, block: Block) {
 }
 
 /// What an expression holds.
-#[derive(Clone, Copy, Default)]
+#[derive(Default)]
 struct Tree {
     operators: usize,
-    /// If it reads memory, the number of effects that came before its earliest read.
-    reads_after: Option<usize>,
+    /// The variables that it reads; `None` stands for any memory.
+    reads: Vec<Option<Value>>,
+}
+
+/// The variable that a load or an assignment is about, unless it is about memory.
+fn variable_of(ctx: &Context, op: OpPtr) -> Option<Value> {
+    let place = op.operands(ctx).first().copied();
+    place.filter(|place| place.producer::<emitc::VariableOp>(ctx).is_some())
 }
 
 fn form(ctx: &Context, block: Block) {
-    let (mut trees, mut effects) = (FxHashMap::<Value, Tree>::default(), 0);
+    // The values that could still join their user.
+    let mut open = FxHashMap::<Value, Tree>::default();
     for op in block.ops(ctx) {
-        let mut tree = Tree { operators: 0, reads_after: op.is::<LoadOp>(ctx).then_some(effects) };
+        let mut tree = Tree::default();
         for operand in op.operands(ctx) {
-            let Some(inner) = trees.remove(&operand) else { continue };
-            let producer = operand.defining_op().expect("an op of this block");
-            let is_current = inner.reads_after.is_none_or(|after| after == effects);
+            let Some(inner) = open.remove(&operand) else { continue };
             // A loop would work its bounds out again in every turn, and an lvalue is printed at
             // each of its uses, wherever they are.
             let is_repeated = op.is::<ForOp>(ctx)
                 || op.is::<SubscriptOp>(ctx)
-                    && (inner.reads_after.is_some() || op.result(ctx).num_uses(ctx) > 1);
-            let joins = is_current && !is_repeated && tree.operators + inner.operators < LONGEST;
-            if joins && !producer.is::<SubscriptOp>(ctx) {
-                producer.set_attr(ctx, emitc::INLINE, true);
-            }
-            if joins || producer.is::<SubscriptOp>(ctx) {
-                tree = Tree {
-                    operators: tree.operators + inner.operators,
-                    reads_after: tree.reads_after.or(inner.reads_after),
-                };
+                    && (!inner.reads.is_empty() || op.result(ctx).num_uses(ctx) > 1);
+            let is_lvalue = operand.producer::<SubscriptOp>(ctx).is_some();
+            if is_lvalue || !is_repeated && tree.operators + inner.operators < LONGEST {
+                operand.defining_op().expect("an op of this block").set_attr(
+                    ctx,
+                    emitc::INLINE,
+                    !is_lvalue,
+                );
+                tree.operators += inner.operators;
+                tree.reads.extend(inner.reads);
             }
         }
-        if has_effect(ctx, op) {
-            effects += 1;
-        } else if let [result] = op.results(ctx)[..]
-            && result.num_uses(ctx) == 1
-            && !op.is::<LiteralOp>(ctx)
-            && !op.is::<GetGlobalOp>(ctx)
-        {
-            let is_operator =
-                ![LoadOp::NAME, SubscriptOp::NAME, emitc::CastOp::NAME].contains(&op.name(ctx));
-            trees.insert(
-                result,
-                Tree { operators: tree.operators + usize::from(is_operator), ..tree },
-            );
+        match op.name(ctx) {
+            LiteralOp::NAME | GetGlobalOp::NAME | emitc::VariableOp::NAME => {}
+            emitc::AssignOp::NAME | CallOpaqueOp::NAME if has_effect(ctx, op) => {
+                let written = variable_of(ctx, op);
+                open.retain(|_, tree| !tree.reads.contains(&written));
+            }
+            _ if has_effect(ctx, op) => open.retain(|_, tree| tree.reads.is_empty()),
+            name if op.deref(ctx).num_uses() == 1 => {
+                tree.reads.extend((name == LoadOp::NAME).then(|| variable_of(ctx, op)));
+                tree.operators += usize::from(
+                    ![LoadOp::NAME, SubscriptOp::NAME, emitc::CastOp::NAME].contains(&name),
+                );
+                open.insert(op.result(ctx), tree);
+            }
+            _ => {}
         }
     }
 }

@@ -16,6 +16,8 @@ pub(super) struct Code<'a> {
     /// Present in the program, and absent in a kernel.
     pub arenas: Option<Arenas>,
     pub values: FxHashMap<Value, Value>,
+    /// For each value that a loop carries, its variable and the value that it is to have next.
+    carried: FxHashMap<Value, (Value, Value)>,
 }
 
 /// The C type of each parameter of a kernel. Buffers that it does not store to are `const`.
@@ -50,13 +52,17 @@ pub(super) fn convert_function(
     });
     let parameters = names.zip(parameter_types(ctx, file, kernel)).collect_vec();
     function(builder, &["static"], name, &parameters, |builder, new| {
-        let mut code =
-            Code { file, arenas: None, values: izip!(old, new.iter().copied()).collect() };
+        let mut code = Code::new(file, None);
+        code.values.extend(izip!(old, new.iter().copied()));
         Ok(code.block(builder, body)?.pop())
     })
 }
 
-impl Code<'_> {
+impl<'a> Code<'a> {
+    pub fn new(file: &'a File, arenas: Option<Arenas>) -> Self {
+        Self { file, arenas, values: FxHashMap::default(), carried: FxHashMap::default() }
+    }
+
     /// Converts a block, and returns what it yields.
     pub fn block(&mut self, builder: &mut Builder<'_>, block: Block) -> Result<Vec<Value>> {
         for op in block.ops(builder.ctx) {
@@ -93,22 +99,27 @@ impl Code<'_> {
         Ok(Vec::new())
     }
 
-    /// A variable for each of `values`.
-    fn variables(builder: &mut Builder<'_>, values: &[Value]) -> Vec<Value> {
-        let declare = |value: &Value| {
-            let (ctx, ty) = (&*builder.ctx, value.ty(builder.ctx));
-            let ty = match (ty.get::<BufferType>(ctx), ty.get::<FutureType>(ctx)) {
-                (Some(_), _) => byte_pointer(ctx),
-                (_, Some(_)) => future_type(ctx),
-                _ => ty,
-            };
-            emitc::VariableOp::build(
-                builder,
-                Opaque(String::new()),
-                LValueType(ty).handle(builder.ctx),
-            )
+    /// A new variable for `value`, set to `initial` if that is given.
+    fn variable(builder: &mut Builder<'_>, value: Value, initial: Option<Value>) -> Value {
+        let (ctx, ty) = (&*builder.ctx, value.ty(builder.ctx));
+        let ty = match (ty.get::<BufferType>(ctx), ty.get::<FutureType>(ctx)) {
+            (Some(_), _) => byte_pointer(ctx),
+            (_, Some(_)) => future_type(ctx),
+            _ => ty,
         };
-        values.iter().map(declare).collect()
+        let literal =
+            initial.and_then(|initial| Some(initial.producer::<emitc::LiteralOp>(ctx)?.value(ctx)));
+        let (assigned, ty) = (initial.filter(|_| literal.is_none()), LValueType(ty).handle(ctx));
+        let variable = emitc::VariableOp::build(builder, Opaque(literal.unwrap_or_default()), ty);
+        assign(builder, &[variable], assigned.as_slice());
+        variable
+    }
+
+    /// The enclosing loop's variable, if `op` takes its value as `initial` and gives it `result`.
+    fn inherited(&self, ctx: &Context, op: OpPtr, initial: Value, result: Value) -> Option<Value> {
+        let &(variable, next) = self.carried.get(&initial)?;
+        let is_enclosing = initial.defining_block() == op.deref(ctx).get_parent_block();
+        (is_enclosing && next == result && initial.num_uses(ctx) == 1).then_some(variable)
     }
 
     fn repeat(
@@ -117,9 +128,16 @@ impl Code<'_> {
         op: OpPtr,
         operands: &[Value],
     ) -> Result<Vec<Value>> {
-        let variables = Self::variables(builder, &op.results(builder.ctx));
-        assign(builder, &variables, &operands[3..]);
         let (body, counter) = (op.body(builder.ctx), builder.types(&operands[..1]));
+        let starts =
+            izip!(op.operands(builder.ctx).split_off(3), &operands[3..], op.results(builder.ctx));
+        let variable = |(initial, &converted, result)| {
+            self.inherited(builder.ctx, op, initial, result)
+                .unwrap_or_else(|| Self::variable(builder, result, Some(converted)))
+        };
+        let variables = starts.map(variable).collect_vec();
+        let nexts = izip!(variables.clone(), body.yielded(builder.ctx));
+        self.carried.extend(izip!(body.arguments(builder.ctx).split_off(1), nexts));
         let new = emitc::ForOp::build(builder, operands[0], operands[1], operands[2]);
         let (mut inner, mut arguments) = builder.enter(new, 0, &counter);
         arguments.extend(variables.iter().map(|&variable| load(&mut inner, variable)));
@@ -134,7 +152,11 @@ impl Code<'_> {
         op: OpPtr,
         condition: Value,
     ) -> Result<Vec<Value>> {
-        let variables = Self::variables(builder, &op.results(builder.ctx));
+        let variables = op
+            .results(builder.ctx)
+            .into_iter()
+            .map(|result| Self::variable(builder, result, None))
+            .collect_vec();
         let new = emitc::IfOp::build(builder, condition);
         for (region, block) in op.blocks(builder.ctx).into_iter().enumerate() {
             self.region(&mut builder.enter(new, region, &[]).0, block, &variables)?;
@@ -149,7 +171,14 @@ impl Code<'_> {
         variables: &[Value],
     ) -> Result<()> {
         let yielded = self.block(builder, block)?;
-        assign(builder, variables, &yielded);
+        let is_changed = |&(variable, value): &(Value, Value)| {
+            value
+                .producer::<emitc::LoadOp>(builder.ctx)
+                .is_none_or(|load| load.place(builder.ctx) != variable)
+        };
+        let (variables, values): (Vec<_>, Vec<_>) =
+            izip!(variables.iter().copied(), yielded).filter(is_changed).unzip();
+        assign(builder, &variables, &values);
         emitc::YieldOp::build(builder);
         Ok(())
     }

@@ -218,7 +218,7 @@ fn reset(builder: &mut Builder<'_>, file: &File, state: &[PortOp]) -> Result<()>
 fn run(builder: &mut Builder<'_>, file: &File, program: ProgramOp) -> Result<()> {
     let (ctx, status) = (&*builder.ctx, opaque(builder.ctx, "int"));
     let convert = |builder: &mut Builder<'_>, arenas, block| {
-        Code { file, arenas: Some(arenas), values: Default::default() }.block(builder, block)
+        Code::new(file, Some(arenas)).block(builder, block)
     };
     let Some(&fork) = program.find_all::<ForkOp>(ctx).first() else {
         return public(builder, file, "run", |builder, l2| {
