@@ -20,9 +20,12 @@ pub struct Lifetime {
 
 /// The lifetime of each allocation that is used, in the order of their ops.
 ///
-/// A future keeps its transfer's buffers live until the wait, and state is live throughout.
+/// A future keeps its transfer's buffers live until the wait. State is live throughout, and all
+/// inputs are live together, since the caller fills them in any order.
 pub fn lifetimes(ctx: &Context, program: ProgramOp) -> Vec<Lifetime> {
     let steps = program.body(ctx).ops(ctx);
+    let role = |op: OpPtr| op.get::<PortOp>(ctx).map(|port| port.role(ctx));
+    let last_input = steps.iter().rposition(|&op| role(op) == Some(Role::Input));
     let mut lifetimes = Vec::new();
     let mut behind: FxHashMap<Value, Vec<usize>> = FxHashMap::default();
     for (step, &op) in steps.iter().enumerate() {
@@ -40,11 +43,15 @@ pub fn lifetimes(ctx: &Context, program: ProgramOp) -> Vec<Lifetime> {
             .copied()
             .unique()
             .collect_vec();
-        let is_state = op.get::<PortOp>(ctx).is_some_and(|port| port.role(ctx) == Role::State);
+
         for &allocation in used.iter().filter(|_| !op.is::<ViewOp>(ctx)) {
             let Lifetime { first, last, .. } = &mut lifetimes[allocation];
-            (*first, *last) =
-                if is_state { (0, steps.len() - 1) } else { (step.min(*first), step.max(*last)) };
+            let (from, to) = match role(op) {
+                Some(Role::State) => (0, steps.len() - 1),
+                Some(Role::Input) => (0, last_input.unwrap_or(step)),
+                _ => (step, step),
+            };
+            (*first, *last) = (from.min(*first), to.max(*last));
         }
         behind.extend(op.results(ctx).into_iter().map(|result| (result, used.clone())));
     }
