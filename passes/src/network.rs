@@ -38,6 +38,11 @@ pub fn program(ctx: &Context, module: ModuleOp) -> Result<ProgramOp> {
 /// The prefix of every public name in the C.
 pub fn prefix(ctx: &Context, module: ModuleOp) -> Result<String> {
     let prefix = module.attr(ctx, PREFIX).unwrap_or_else(|| String::from("network"));
+    if ["pulp", "xpulp"].contains(&prefix.to_lowercase().as_str()) {
+        return Err(
+            Error::new(format!("the name {prefix:?} is the port's")).remedy("choose another")
+        );
+    }
     if pliron::identifier::Identifier::is_valid(&prefix) {
         return Ok(prefix);
     }

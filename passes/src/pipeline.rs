@@ -102,7 +102,8 @@ impl Step {
     pub fn run(&self, ctx: &mut Context, module: ModuleOp) -> Result<()> {
         let name = self.pass.name;
         (self.pass.run)(ctx, module, &self.options)?;
-        if LOWERING.contains(&name) {
+        // A later pass that finds nothing to do has not begun the lowering.
+        if name == LOWERING[0] || LOWERING.contains(&name) && is_lowering(ctx, module) {
             module.set_attr(ctx, STAGE, name.to_string());
         }
         verify(ctx, module.op())

@@ -11,7 +11,7 @@
 // CHECK-SAME: kernel = "xpulp.conv"
 
 // SMALL: xpulp.conv = "needs {{[0-9]+}} bytes of L1 for its smallest tile"
-// SMALL-SAME: kernel = "generic"
+// SMALL-SAME: kernel = "xpulp.loops"
 
 // FORBID: xpulp.conv = "is forbidden"
 // FORBID-SAME: xpulp.loops = "is forbidden"

@@ -4,4 +4,4 @@ mod lifetimes;
 mod packing;
 
 pub use lifetimes::{Lifetime, lifetimes};
-pub use packing::{Packing, pack};
+pub use packing::{Placement, pack};

@@ -9,7 +9,7 @@ use super::Lifetime;
 use crate::index::round_up;
 
 /// The offsets of one level's allocations.
-pub struct Packing {
+pub struct Placement {
     /// Each allocation, with its offset.
     pub offsets: Vec<(AllocOp, i64)>,
     /// The size of the arena.
@@ -20,7 +20,7 @@ pub struct Packing {
 ///
 /// The outcome depends only on the order of `lifetimes`, their sizes and which overlap, so a pass
 /// can try a schedule out and be sure that `plan-memory` will find the same.
-pub fn pack(lifetimes: &[Lifetime], level: Level) -> Packing {
+pub fn pack(lifetimes: &[Lifetime], level: Level) -> Placement {
     let buffers = lifetimes.iter().filter(|lifetime| lifetime.level == level).collect_vec();
     let neighbours = overlaps(&buffers);
     let earliest = (0..buffers.len()).collect_vec();
@@ -45,7 +45,7 @@ fn overlaps(buffers: &[&Lifetime]) -> Vec<Vec<usize>> {
 }
 
 /// Puts each buffer in turn at the lowest offset that is free.
-fn place(buffers: &[&Lifetime], neighbours: &[Vec<usize>], order: &[usize]) -> Packing {
+fn place(buffers: &[&Lifetime], neighbours: &[Vec<usize>], order: &[usize]) -> Placement {
     let mut offsets = vec![None; buffers.len()];
     for &buffer in order {
         let Lifetime { bytes, alignment, .. } = *buffers[buffer];
@@ -63,5 +63,5 @@ fn place(buffers: &[&Lifetime], neighbours: &[Vec<usize>], order: &[usize]) -> P
     }
     let placed = buffers.iter().zip(offsets.into_iter().flatten());
     let bytes = placed.clone().map(|(buffer, offset)| offset + buffer.bytes).max().unwrap_or(0);
-    Packing { offsets: placed.map(|(buffer, offset)| (buffer.op, offset)).collect(), bytes }
+    Placement { offsets: placed.map(|(buffer, offset)| (buffer.op, offset)).collect(), bytes }
 }

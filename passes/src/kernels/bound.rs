@@ -42,15 +42,16 @@ pub struct Bound {
     pub result: TensorType,
 }
 
-/// Tries every candidate on the body of `op`, and takes the cheapest that can be tiled.
-///
-/// If the only obstacle is the size of L1, the error is the least size that would do.
-pub fn bind(
-    ctx: &Context,
-    op: OpPtr,
-    target: &Target,
-    forbidden: &[&str],
-) -> Result<Result<Binding, i64>> {
+/// What the candidates make of a layer that at least one of them takes.
+pub enum Outcome {
+    /// The cheapest kernel that can be tiled.
+    Fits(Binding),
+    /// None can be tiled in fewer than this many bytes of L1.
+    NeedsL1(i64),
+}
+
+/// Tries every candidate on the body of `op`, from the cheapest, until one can be tiled.
+pub fn bind(ctx: &Context, op: OpPtr, target: &Target, forbidden: &[&str]) -> Result<Outcome> {
     let range = |operand| {
         Range::of_values(&arith::known(ctx, operand)?).map(|range| vec![range.min, range.max])
     };
@@ -91,14 +92,14 @@ pub fn bind(
         (Some((kernel, choices, _)), _) => {
             let discarded =
                 discarded.into_iter().map(|(name, reason)| (name.into(), Attr::String(reason)));
-            Ok(Ok(Binding {
+            Ok(Outcome::Fits(Binding {
                 kernel: kernel.into(),
                 choices,
                 ranges,
                 discarded: discarded.collect(),
             }))
         }
-        (None, Some(least)) => Ok(Err(least)),
+        (None, Some(least)) => Ok(Outcome::NeedsL1(least)),
         (None, None) => {
             let reasons =
                 discarded.iter().map(|(name, reason)| format!("{name} {reason}")).join("; ");

@@ -10,7 +10,7 @@ mod input;
 mod layer;
 pub(crate) mod xpulp;
 
-pub use bound::{BINDING, Binding, Bound, Layers, bind};
+pub use bound::{BINDING, Binding, Bound, Layers, Outcome, bind};
 use deeploy_dialects::ir::prelude::*;
 use deeploy_dialects::ir::{Attrs, Layout};
 use deeploy_dialects::kernel::BufferType;

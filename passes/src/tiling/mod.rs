@@ -11,3 +11,7 @@ mod window;
 pub(crate) use residency::{Launch, Plan, plan};
 pub use search::{Operand, Problem, Region, Tiling, regions};
 pub use window::{Span, Window};
+
+/// The most operands of a layer whose transfers are pending together. Each has two when it is
+/// double buffered, which leaves a third of the DMA's ids for the next layers' constants.
+pub(crate) const MAX_STREAMS: usize = deeploy_dialects::kernel::MAX_PENDING_TRANSFERS / 3;

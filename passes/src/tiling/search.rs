@@ -3,7 +3,7 @@
 use deeploy_dialects::ir::prelude::*;
 use itertools::{Itertools, izip};
 
-use super::Window;
+use super::{MAX_STREAMS, Window};
 use crate::index::{ceil_div, round_up};
 use crate::kernels::{Bound, Cycles, Kernel};
 use crate::target::Target;
@@ -14,8 +14,7 @@ const REGION_CYCLES: i64 = 150;
 const TILE_CYCLES: i64 = 120;
 /// Cycles to start a transfer and await it.
 const TRANSFER_CYCLES: i64 = 40;
-/// A double-buffered layer has two transfers pending for each stream, and the DMA has few ids.
-const MAX_OVERLAPPED_STREAMS: usize = 4;
+
 /// Earlier layers are taken to have room for a tile that is this small a share of the free L1.
 const EARLY_SHARE: i64 = 4;
 /// Tile buffers are counted in multiples of the widest alignment.
@@ -216,7 +215,7 @@ impl<'a> Problem<'a> {
                 REGION_CYCLES + cold + once + count * compute.max(each) + compute.min(each);
             transfers += once + count * each;
         }
-        let can_overlap = self.streamed().count() <= MAX_OVERLAPPED_STREAMS;
+        let can_overlap = self.streamed().count() <= MAX_STREAMS;
         [(false, serial), if can_overlap { (true, overlapped) } else { (false, serial) }].map(
             |(is_double_buffered, cycles)| Tiling {
                 tile: tile.to_vec(),

@@ -8,7 +8,7 @@ use deeploy_dialects::{arith, ensure, func};
 use itertools::Itertools;
 
 use super::{erase_dead_ops, fuse};
-use crate::kernels::{BINDING, CANDIDATES, bind};
+use crate::kernels::{BINDING, CANDIDATES, Outcome, bind};
 use crate::network::{self, Signature};
 use crate::pipeline::{Options, PASSES, Pass};
 use crate::target::Target;
@@ -64,21 +64,20 @@ pub(crate) fn bind_all(
     target: &Target,
     forbidden: &[&str],
 ) -> Result<()> {
-    let bindings = Error::gather(layers.iter().map(|&layer| bind(ctx, layer, target, forbidden)))?;
-    let too_large = layers
-        .iter()
-        .zip(&bindings)
-        .filter_map(|(layer, binding)| Some((*binding.as_ref().err()?, layer)));
-    if let Some((bytes, layer)) = too_large.max_by_key(|(bytes, _)| *bytes) {
-        let budget = target.l1.as_ref().map_or(0, |l1| l1.budget);
-        let error = Error::new(format!(
-            "the smallest tile of this layer needs {bytes} bytes of L1, and the budget is {budget}"
-        ));
-        return Err(error.remedy(format!("--l1 {bytes} would do")).at(&layer.location(ctx)));
+    let outcomes = Error::gather(layers.iter().map(|&layer| bind(ctx, layer, target, forbidden)))?;
+    let mut too_large = Vec::new();
+    for (&layer, outcome) in layers.iter().zip(outcomes) {
+        match outcome {
+            Outcome::Fits(binding) => layer.set_attr(ctx, BINDING, binding),
+            Outcome::NeedsL1(bytes) => too_large.push((bytes, layer)),
+        }
     }
-    layers
-        .iter()
-        .zip(bindings)
-        .for_each(|(layer, binding)| layer.set_attr(ctx, BINDING, binding.ok()));
-    Ok(())
+    let Some((bytes, layer)) = too_large.into_iter().max_by_key(|(bytes, _)| *bytes) else {
+        return Ok(());
+    };
+    let budget = target.l1.as_ref().map_or(0, |l1| l1.budget);
+    let reason = format!(
+        "the smallest tile of this layer needs {bytes} bytes of L1, and the budget is {budget}"
+    );
+    Err(Error::new(reason).remedy(format!("--l1 {bytes} would do")).at(&layer.location(ctx)))
 }

@@ -6,7 +6,7 @@
 use deeploy_dialects::arith::{self, ConstantOp};
 use deeploy_dialects::func::FuncOp;
 use deeploy_dialects::ir::prelude::*;
-use deeploy_dialects::nn::{FusedOp, LoopNest, PoolOp, Range, RescaleOp};
+use deeploy_dialects::nn::{ConvOp, FusedOp, LoopNest, MatmulOp, PoolOp, Range, RescaleOp};
 use deeploy_dialects::tensor::ReshapeOp;
 use rustc_hash::FxHashMap;
 
@@ -53,7 +53,11 @@ fn range_of(ctx: &Context, op: OpPtr, ranges: &FxHashMap<Value, Range>) -> Optio
     if op.is::<ConstantOp>(ctx) {
         return Range::of_values(&op.attr(ctx, "value")?);
     }
-    let nest = LoopNest::with_ranges(ctx, op, &|value| ranges.get(&value).copied())?;
+    // A kernel sees only the types of its activations, and must still find that no sum can wrap.
+    let is_product = op.is::<ConvOp>(ctx) || op.is::<MatmulOp>(ctx);
+    let nest = LoopNest::with_ranges(ctx, op, &|value| {
+        ranges.get(&value).copied().filter(|_| !is_product)
+    })?;
     nest.range(nest.result)
 }
 

@@ -13,11 +13,10 @@ use rustc_hash::FxHashMap;
 use crate::analyses::{Lifetime, lifetimes, pack};
 use crate::pipeline::{PASSES, Pass};
 use crate::target::Target;
+use crate::tiling::MAX_STREAMS;
 
 /// The commands that the DMA queues; one more would stall the core that gives it.
 const MAX_PENDING: usize = 10;
-/// The most transfers that a loop over tiles keeps pending.
-const PENDING_IN_LOOP: usize = 7;
 
 #[linkme::distributed_slice(PASSES)]
 static PASS: Pass = Pass {
@@ -74,7 +73,7 @@ fn prefetch(ctx: &Context, program: ProgramOp, budget: i64) {
 /// The transfers that are pending at each step.
 fn pending(ctx: &Context, steps: &[OpPtr], positions: &FxHashMap<OpPtr, usize>) -> Vec<usize> {
     let mut pending =
-        steps.iter().map(|op| if op.is::<ForOp>(ctx) { PENDING_IN_LOOP } else { 0 }).collect_vec();
+        steps.iter().map(|op| if op.is::<ForOp>(ctx) { 2 * MAX_STREAMS } else { 0 }).collect_vec();
     for (step, op) in steps.iter().enumerate().filter(|(_, op)| op.is::<TransferOp>(ctx)) {
         let awaited =
             op.result(ctx).users(ctx).iter().filter_map(|user| positions.get(user).copied()).max();

@@ -4,6 +4,7 @@
 //! so the buffers may still not pack; then it is asked again with a little less.
 
 mod layer;
+mod moves;
 
 use deeploy_dialects::builtin::ModuleOp;
 use deeploy_dialects::func::{FuncOp, ReturnOp};

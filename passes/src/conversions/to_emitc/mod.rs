@@ -2,6 +2,7 @@
 
 mod assembly;
 mod code;
+mod dma;
 mod interface;
 mod program;
 mod scalars;

@@ -128,11 +128,11 @@ impl Generic {
             let mut block = vec![1; tile.len()];
             sizes.into_iter().for_each(|&(axis, size)| block[axis] = size);
             let lanes: i64 = block.iter().product();
-            let reduction = term
-                .as_ref()
-                .map_or(0, |term| terms.saturating_mul(self.formula_cycles(term, &block)));
-            let each = reduction
-                .saturating_add(self.formula_cycles(&finish, &block) + lanes * CYCLES_PER_NODE);
+            // Each lane's value is then added to its sum, or stored.
+            let cycles =
+                |steps: &[Id]| self.formula_cycles(steps, &block) + lanes * CYCLES_PER_NODE;
+            let reduction = term.as_ref().map_or(0, |term| terms.saturating_mul(cycles(term)));
+            let each = reduction.saturating_add(cycles(&finish));
             (
                 block,
                 ceil_div(tile.iter().product::<i64>() / lanes, self.cores)
