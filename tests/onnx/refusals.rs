@@ -15,6 +15,7 @@ use crate::{Named, named};
 
 pub const CHECKS: Named<()> = named![
     one_run_lists_every_refused_node,
+    an_inner_node_is_refused_by_its_own_operator,
     missing_types_name_their_flags,
     options_that_do_not_fit,
     broken_graphs,
@@ -39,6 +40,12 @@ fn one_run_lists_every_refused_node() {
         node "Relu_2": Relu: the attribute "leak" is not supported; export the node with only the attributes that docs/onnx.md lists
         node "Gelu_3": Gelu: does not support approximate = "cubic"; use one of none, tanh
         node "Reshape_4": Reshape: needs its input "sizes" at compile time, but it depends on data; export it as a constant, or fix a scalar input with --set NAME=VALUE"#]].assert_eq(&case.refusal());
+}
+
+fn an_inner_node_is_refused_by_its_own_operator() {
+    let body = graph("i, go, v", "go, w", [node!("Mystery", "v" -> "w")]);
+    let case = Case::new(13, [node!("Loop", ", , x" -> "y", body = body)]);
+    expect![[r#"node "Loop_0/Mystery_0": Mystery: this operator is not supported; express it with those in docs/onnx.md, or cut the model before it"#]].assert_eq(&case.input("x", counting(&[1])).refusal());
 }
 
 fn missing_types_name_their_flags() {

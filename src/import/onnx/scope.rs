@@ -286,9 +286,9 @@ pub(super) fn opset(imports: &[OperatorSetIdProto], domain: &str) -> Option<i64>
     imports.iter().filter(|import| matches(&import.domain)).map(|import| import.version).max()
 }
 
-/// Puts `subject` before the reasons.
+/// Puts `subject` before the reasons, but for those that an inner node has placed already.
 fn prefixed(mut error: Error, subject: &str) -> Error {
-    for diagnostic in &mut error.0 {
+    for diagnostic in error.0.iter_mut().filter(|diagnostic| diagnostic.location.is_unknown()) {
         diagnostic.reason = format!("{subject} {}", diagnostic.reason);
     }
     error
