@@ -19,6 +19,7 @@ pub const CHECKS: Named<()> = named![
     missing_types_name_their_flags,
     options_that_do_not_fit,
     broken_graphs,
+    pads_that_contradict_auto_pad,
     endless_models,
     other_files_are_named,
     every_truncation_is_refused,
@@ -83,6 +84,11 @@ fn broken_graphs() {
         node "Add_0": Add: nothing defines the tensor "lost"; the model is incomplete: export it again
         node "Softmax_0": Softmax: names axis 1 of a tensor of rank 1; check the node against the ONNX specification and docs/onnx.md
         the model uses opset 6; export it for an opset from 7 to 29, or convert it with onnx.version_converter"#]].assert_eq(&refusals.join("\n"));
+}
+
+fn pads_that_contradict_auto_pad() {
+    let conv = node!("Conv", "x, x" -> "y", auto_pad = "VALID", pads = vec![1, 1]);
+    expect![[r#"node "Conv_0": Conv: has the pads [1, 1], which its auto_pad contradicts; export it with only one of the two"#]].assert_eq(&Case::new(13, [conv]).input("x", counting(&[1, 1, 3])).refusal());
 }
 
 fn endless_models() {

@@ -54,12 +54,17 @@ pub fn window(node: &Node<'_>, input: &[i64], taps: &[i64]) -> Result<Window> {
     ensure!(taps.len() == rank, "has a kernel of {} axes for {rank} spatial axes", taps.len());
     let (strides, dilations) =
         (sizes(node, "strides", rank, 1)?, sizes(node, "dilations", rank, 1)?);
-    let mut low = sizes(node, "pads", 2 * rank, 0)?;
+    let stated = sizes(node, "pads", 2 * rank, 0)?;
+    let mut low = stated.clone();
     let mut high = low.split_off(rank);
     for axis in (0..rank).filter(|_| auto_pad != AutoPad::Explicit) {
         let last_start = (input[axis] - 1).div_euclid(strides[axis]) * strides[axis];
         let total = last_start + (taps[axis] - 1) * dilations[axis] + 1 - input[axis];
         (low[axis], high[axis]) = auto_pad.split(if auto_pad.is_same() { total.max(0) } else { 0 });
+    }
+    if stated.iter().any(|&pad| pad != 0) && !low.iter().chain(&high).eq(&stated) {
+        return Err(Error::new(format!("has the pads {stated:?}, which its auto_pad contradicts"))
+            .remedy("export it with only one of the two"));
     }
     Ok(Window { strides, dilations, low, high })
 }
