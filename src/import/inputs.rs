@@ -116,9 +116,10 @@ pub fn resolve(
     }
     let open = fed.iter().flat_map(|input| input.symbols()).map(|(_, symbol)| symbol).unique();
     Error::gather(open.filter(|symbol| !sizes.contains_key(symbol)).map(|symbol| {
-        Err::<(), _>(Error::new(format!("the dimension {symbol:?} has no size")).remedy(format!(
-            "fix it with --set {symbol}=N, or leave it to run time with --bound {symbol}=MAX"
-        )))
+        Err::<(), _>(
+            Error::new(format!("the dimension {symbol:?} has no size"))
+                .remedy(format!("fix it with --set {symbol}=N")),
+        )
     }))?;
     let elements = given_elements(&fed, options)?;
     Error::gather(declared.iter().map(|input| {

@@ -16,6 +16,7 @@ pub const CASES: Named<Case> = named![
     loop_with_scan_output,
     loop_that_data_ends,
     scan_backwards,
+    open_bounds_as_onnxruntime_reads_them,
 ];
 
 pub const CHECKS: Named<()> = named![
@@ -143,6 +144,20 @@ fn loop_that_data_ends() -> Case {
     .constant("go", truth(true))
     .constant("limit", floats(&[], [10]))
     .output("y", floats(&[], [12]))
+}
+
+fn open_bounds_as_onnxruntime_reads_them() -> Case {
+    let nodes = [
+        node!("Slice", "x, last, end, one, last" -> "reversed"),
+        node!("Squeeze", "reversed, none" -> "y"),
+    ];
+    Case::new(13, nodes)
+        .input("x", floats(&[1, 3], [1, 2, 3]))
+        .constant("last", ints(&[1], [-1]))
+        .constant("end", Dense::splat(vec![1], Element::I64, i64::MAX))
+        .constant("one", ints(&[1], [1]))
+        .constant("none", ints(&[0], []))
+        .output("y", floats(&[3], [3, 2, 1]))
 }
 
 fn scan_backwards() -> Case {

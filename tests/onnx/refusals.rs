@@ -20,6 +20,7 @@ pub const CHECKS: Named<()> = named![
     options_that_do_not_fit,
     broken_graphs,
     pads_that_contradict_auto_pad,
+    a_loop_whose_condition_is_in_doubt,
     endless_models,
     other_files_are_named,
     every_truncation_is_refused,
@@ -57,7 +58,8 @@ fn missing_types_name_their_flags() {
 
 fn options_that_do_not_fit() {
     let case = || Case::new(13, []).declare("x", &["batch", "seq"]).declare("rate", &[]);
-    expect![[r#"the dimension "seq" has no size; fix it with --set seq=N, or leave it to run time with --bound seq=MAX"#]].assert_eq(&case().refusal());
+    expect![[r#"the dimension "seq" has no size; fix it with --set seq=N"#]]
+        .assert_eq(&case().refusal());
     expect![[r#"
         --set names "len", which is no open dimension or scalar input; it has "batch", "seq", "rate"
         --set seq=-1: that is no size
@@ -89,6 +91,12 @@ fn broken_graphs() {
 fn pads_that_contradict_auto_pad() {
     let conv = node!("Conv", "x, x" -> "y", auto_pad = "VALID", pads = vec![1, 1]);
     expect![[r#"node "Conv_0": Conv: has the pads [1, 1], which its auto_pad contradicts; export it with only one of the two"#]].assert_eq(&Case::new(13, [conv]).input("x", counting(&[1, 1, 3])).refusal());
+}
+
+fn a_loop_whose_condition_is_in_doubt() {
+    let body = graph("i, go, v", "more, v", [node!("Less", "v, v" -> "more")]);
+    let case = Case::new(13, [node!("Loop", ", , x" -> "y", body = body)]);
+    expect![[r#"node "Loop_0": Loop: has no condition, but its body gives one that may fail; give the loop a condition that starts true"#]].assert_eq(&case.input("x", counting(&[1])).refusal());
 }
 
 fn endless_models() {

@@ -110,6 +110,10 @@ fn repeat(graph: &mut Graph<'_>, node: &Node<'_>) -> Result<Vec<Item>> {
         carried = if holds.is_some() { next } else { merge(graph, condition, &next, &carried)? };
         if node.optional(1)?.is_some() {
             condition = graph.apply(Function::And, &[condition, goes_on], Element::Bool)?;
+        } else if truth(graph, goes_on)? != Some(true) {
+            // The specification ignores the body's condition then, and onnxruntime obeys it.
+            return Err(Error::new("has no condition, but its body gives one that may fail")
+                .remedy("give the loop a condition that starts true"));
         }
     }
     for output in 0..scanned {

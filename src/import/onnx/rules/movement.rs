@@ -84,6 +84,8 @@ fn slice(graph: &mut Graph<'_>, node: &Node<'_>) -> Result<Value> {
         let [start, end] = [start, end].map(|bound| if bound < 0 { bound + size } else { bound });
         let (start, end) = match step {
             1.. => (start.clamp(0, size), end.clamp(0, size)),
+            // Exporters write the greatest integer for "to the end" in either direction.
+            _ if end == i64::MAX || end == i64::from(i32::MAX) => (start.max(0).min(size - 1), -1),
             _ => (start.max(0).min(size - 1), end.clamp(-1, size - 1)),
         };
         let count = ((end - start + step - step.signum()) / step).max(0);

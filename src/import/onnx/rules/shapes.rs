@@ -38,8 +38,8 @@ fn squeeze(graph: &mut Graph<'_>, node: &Node<'_>) -> Result<Value> {
     let input = node.input(0)?;
     let shape = graph.shape(input);
     let axes = match node.ints("axes", 1)? {
-        Some(stated) => axes(&stated, shape.len())?,
-        None => shape.iter().positions(|&size| size == 1).collect(),
+        Some(stated) if !stated.is_empty() => axes(&stated, shape.len())?,
+        _ => shape.iter().positions(|&size| size == 1).collect(),
     };
     graph.squeeze(input, &axes)
 }
