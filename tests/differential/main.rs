@@ -85,8 +85,8 @@ fn check(
         ..Default::default()
     };
 
-    let mut target = Target::default();
-    target.cores = [8, 8, rng.i64(1..=8)][seed as usize % 3];
+    let cores = [8, 8, rng.i64(1..=8)][seed as usize % 3];
+    let mut target = Target { cores, ..Target::default() };
     let least_l1 = least_l1(ctx, copy, &target, kernel)?;
     let l1 = target.l1.as_mut().expect("a cluster");
     l1.budget = l1.budget.min(
